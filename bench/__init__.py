@@ -1,0 +1,1 @@
+"""Times schuss against its peers on generated rows. Run `python -m bench --help` from the root."""

@@ -1,0 +1,65 @@
+"""Times schuss against its peers. The exit status is 1 if a target is missed."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import process
+from bench.context import Context
+from bench.datasets import Datasets
+from bench.scoreboard import Scoreboard
+from bench.suites import lbfgs, scale, stored, stream
+from bench.workloads import WORKLOADS
+
+SUITES = {"stream": stream.run, "stored": stored.run, "lbfgs": lbfgs.run, "scale": scale.run}
+DEFAULT_SUITES = ["stream", "stored", "lbfgs"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="python -m bench", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    parser.add_argument("suites", nargs="*", metavar="SUITE", default=DEFAULT_SUITES, help=", ".join(SUITES))
+    parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS), help="which rows to use")
+    parser.add_argument("--repeats", type=int, default=3, metavar="N", help="report the best of N times")
+    parser.add_argument("--program", type=Path, default="build/schuss", help="with schuss-generate beside it")
+    parser.add_argument("--data", type=Path, default="build/bench-data", help="where generated files are kept")
+    arguments = parser.parse_args()
+    # Before Python 3.12, `choices` rejects the default of a positional list.
+    for suite in arguments.suites:
+        if suite not in SUITES:
+            parser.error(f"no suite is called {suite}: choose from {', '.join(SUITES)}")
+    if arguments.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    return arguments
+
+
+def run_suites(arguments: argparse.Namespace) -> Scoreboard:
+    program = arguments.program.absolute()
+    datasets = Datasets(program.with_name("schuss-generate"), arguments.data)
+    for executable in (program, datasets.generator):
+        process.require(executable, "run `make build`")
+    datasets.folder.mkdir(parents=True, exist_ok=True)
+    workloads = [WORKLOADS[name] for name in arguments.workloads]
+    board = Scoreboard()
+    with tempfile.TemporaryDirectory(prefix="scratch-", dir=datasets.folder) as scratch:
+        context = Context(program, datasets, Path(scratch), workloads, arguments.repeats, board)
+        for suite in arguments.suites:
+            print(suite, flush=True)
+            SUITES[suite](context)
+    return board
+
+
+def main() -> int:
+    try:
+        board = run_suites(parse_arguments())
+    except (process.BenchError, OSError) as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 1
+    print(f"{board.met} met, {board.missed} missed")
+    return 1 if board.missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "generator/decimal.h"
+
+namespace schuss::bench {
+
+enum class Format : uint8_t { kCsv, kLibsvm, kVw };
+
+// Spells rows on standard output: a label, then the cells from left to right, then end_row().
+// VW gets the form that it reads fastest: one namespace, whole numbers as names and no zeros.
+class RowWriter {
+ public:
+  explicit RowWriter(Format format);
+
+  void header(std::string_view names);
+  void class_label(bool positive);
+  void numeric_label(Decimal label);
+  void number(size_t index, Decimal value);
+  void category(uint32_t id);
+  void empty_cell();
+  void end_row();
+  void flush();
+
+ private:
+  void end_label();
+  void put(char character) { buffer_[size_++] = character; }
+  void put(std::string_view text);
+  void put(Decimal number);
+
+  Format format_;
+  std::vector<char> buffer_;
+  size_t size_ = 0;
+};
+
+}  // namespace schuss::bench

@@ -1,0 +1,38 @@
+"""Prints each measurement beside its target, as soon as it is known."""
+
+import math
+
+# Who was measured, and the figure.
+Side = tuple[str, float]
+
+SECONDS = "{:.3f} s"
+MEBIBYTES = "{:.0f} MiB"
+NUMBER = "{:.6f}"
+
+
+class Scoreboard:
+    def __init__(self) -> None:
+        self.met = 0
+        self.missed = 0
+
+    def faster(self, topic: str, ours: Side, theirs: Side, times: float) -> None:
+        # A difference of two noisy times can come out negative, which proves nothing.
+        ratio = theirs[1] / ours[1] if ours[1] > 0 else math.nan
+        self._judge(f"{_figures(topic, ours, theirs, SECONDS)} {ratio:8.2f}x  >= {times:g}x", ratio >= times)
+
+    def at_most(self, topic: str, ours: Side, theirs: Side, unit: str, times: float = 1) -> None:
+        ratio = ours[1] / theirs[1]
+        self._judge(f"{_figures(topic, ours, theirs, unit)} {ratio:9.5f}  <= {times:g}", ratio <= times)
+
+    def show(self, topic: str, ours: Side, theirs: Side, unit: str) -> None:
+        """A comparison with no target."""
+        print(f"{_figures(topic, ours, theirs, unit)} {ours[1] / theirs[1]:9.5f}", flush=True)
+
+    def _judge(self, line: str, met: bool) -> None:
+        self.met += met
+        self.missed += not met
+        print(f"{line:<103} {'met' if met else 'MISSED'}", flush=True)
+
+
+def _figures(topic: str, ours: Side, theirs: Side, unit: str) -> str:
+    return f"  {topic:<32}" + "".join(f"   {name:<9} {unit.format(value):>11}" for name, value in (ours, theirs))

@@ -1,0 +1,1 @@
+"""Each module has a `run(context)` that measures one group of targets."""
