@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(schuss VERSION 0.1.0 LANGUAGES CXX)
+
+option(SCHUSS_TESTS "Build the tests and the generator of benchmark data" OFF)
+set(SCHUSS_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno -fno-trapping-math)
+if(SCHUSS_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=${SCHUSS_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${SCHUSS_SANITIZE})
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(FastFloat REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(native REQUIRED IMPORTED_TARGET libhwy libhwy-contrib libisal libxxhash libzstd)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(schuss_library STATIC ${library_sources})
+set_target_properties(schuss_library PROPERTIES OUTPUT_NAME schuss)
+target_include_directories(schuss_library PUBLIC include src)
+target_link_libraries(schuss_library
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::native)
+set_source_files_properties(src/api/model.cpp PROPERTIES COMPILE_DEFINITIONS SCHUSS_VERSION="${PROJECT_VERSION}")
+
+file(GLOB program_sources CONFIGURE_DEPENDS apps/cli/*.cpp)
+add_executable(schuss ${program_sources})
+target_include_directories(schuss PRIVATE apps)
+target_link_libraries(schuss PRIVATE schuss_library CLI11::CLI11)
+
+if(SCHUSS_TESTS)
+  add_subdirectory(bench)
+endif()

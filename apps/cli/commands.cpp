@@ -1,0 +1,95 @@
+#include "cli/commands.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "api/paths.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/progress_display.h"
+#include "report/json.h"
+#include "report/plain_text.h"
+#include "schuss/schuss.h"
+
+namespace schuss::cli {
+namespace {
+
+void print(std::string_view text) { File::standard_output().write(text); }
+void warn(std::string_view text) { std::fputs(fmt::format("warning: {}\n", text).c_str(), stderr); }
+
+void warn_of_skipped(const RowsLeftOut& left_out) {
+  if (left_out.skipped > 0) warn(fmt::format("Skipped {}. The first: {}.", counted(left_out.skipped, "bad row"), left_out.first_skipped));
+}
+
+/// Set by Ctrl-C and by SIGTERM. A second signal ends the process at once.
+const std::atomic<bool>* stop_on_signals() {
+  static std::atomic<bool> stop{false};
+  struct sigaction action {};
+  action.sa_handler = [](int) { stop.store(true); };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  return &stop;
+}
+
+Observer observer_for(ProgressDisplay& display) {
+  return {.on_progress = [&display](const Progress& progress) { display.show(progress); }, .stop = stop_on_signals()};
+}
+
+void run_train(const Call& call) {
+  ProgressDisplay display;
+  const Summary summary = train(call.data, call.options, observer_for(display)).summary;
+  display.clear();
+  const std::optional<std::string>& output = call.options.output;
+  const std::string saved = output ? fmt::format("Saved the model to {}.", printable(*output)) : "The model was not saved. Pass -o FILE to keep it.";
+  print(call.json ? to_json(summary) : fmt::format("{}\n{}\n", to_text(summary), saved));
+  for (const std::string& warning : summary.warnings) warn(warning);
+  if (call.json && !output) warn(saved);
+}
+
+void run_pack(const Call& call) {
+  ProgressDisplay display;
+  const Summary summary = pack(call.data, call.options, observer_for(display));
+  display.clear();
+  print(call.json ? packing_to_json(summary) : packing_to_text(summary));
+  warn_of_skipped(summary.left_out);
+}
+
+void run_predict(const Call& call) {
+  const Model model = Model::load(call.model);
+  if (!call.options.output) {
+    File output = File::standard_output();
+    warn_of_skipped(model.predict(call.data, [&](std::string_view text) { output.write(text); }, call.options));
+    return;
+  }
+  check_is_no_input(*call.options.output, call.data);
+  check_is_no_input(*call.options.output, {call.model});
+  AtomicFile output(*call.options.output);
+  warn_of_skipped(model.predict(call.data, [&](std::string_view text) { output.write(text); }, call.options));
+  output.commit();
+}
+
+void run_eval(const Call& call) {
+  const Evaluation evaluation = Model::load(call.model).evaluate(call.data, call.options);
+  print(call.json ? to_json(evaluation) : to_text(evaluation));
+  warn_of_skipped(evaluation.left_out);
+}
+
+void run_inspect(const Call& call) {
+  const Inspection inspection = Model::load(call.model).inspect();
+  print(call.json ? to_json(inspection) : to_text(inspection, call.top));
+}
+
+}  // namespace
+
+void run(const Call& call) {
+  if (call.command == "train") run_train(call);
+  if (call.command == "pack") run_pack(call);
+  if (call.command == "predict") run_predict(call);
+  if (call.command == "eval") run_eval(call);
+  if (call.command == "inspect") run_inspect(call);
+}
+
+}  // namespace schuss::cli

@@ -1,0 +1,63 @@
+#include "cli/progress_display.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <cstdio>
+#include <utility>
+
+#include "base/text.h"
+
+namespace schuss::cli {
+namespace {
+
+std::string duration_text(double seconds) {
+  if (seconds < 90) return fmt::format("{:.1f} s", seconds);
+  return seconds < 5400 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
+}
+
+std::string figures(const Progress& progress) {
+  std::string text;
+  if (progress.pass > 1) text += fmt::format("  pass {}", progress.pass);
+  if (progress.cost) text += fmt::format("  cost {:.5g}", *progress.cost);
+  if (progress.rows > 0) text += "  " + counted(progress.rows, "row");
+  if (progress.rows > 0 && progress.seconds > 0) {
+    text += fmt::format("  {:.3g}M rows/s", static_cast<double>(progress.rows) / progress.seconds / 1e6);
+  }
+  if (progress.seconds_left) text += fmt::format("  {} left", duration_text(*progress.seconds_left));
+  return text;
+}
+
+std::string bar(double share) {
+  constexpr size_t kCells = 10;
+  const auto filled = static_cast<size_t>(std::lround(share * kCells));
+  return fmt::format(" [{}{}]", std::string(filled, '#'), std::string(kCells - filled, '.'));
+}
+
+size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+ProgressDisplay::ProgressDisplay() : is_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+void ProgressDisplay::show(const Progress& progress) {
+  if (is_terminal_) {
+    const std::string line = std::string(progress.stage) + (progress.share_done ? bar(*progress.share_done) : "") + figures(progress);
+    std::fputs(fmt::format("\r{}\x1b[K", line.substr(0, terminal_width() - 1)).c_str(), stderr);
+    is_drawn_ = true;
+  } else if (clock_.seconds() >= next_line_) {
+    next_line_ = std::min(2 * clock_.seconds(), clock_.seconds() + 600);
+    std::fputs(fmt::format("{}{}\n", progress.stage, figures(progress)).c_str(), stderr);
+  }
+}
+
+void ProgressDisplay::clear() {
+  if (std::exchange(is_drawn_, false)) std::fputs("\r\x1b[K", stderr);
+}
+
+}  // namespace schuss::cli

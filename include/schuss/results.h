@@ -1,0 +1,130 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "schuss/options.h"
+
+namespace schuss {
+
+struct Metric {
+  std::string name;
+  double value = 0;
+  double baseline = 0;  ///< Of the best constant prediction for the training rows.
+};
+
+/// Rows that were read, apart from those that count.
+struct RowsLeftOut {
+  uint64_t unlabelled = 0;
+  uint64_t skipped = 0;
+  std::string first_skipped;  ///< Where and why.
+};
+
+struct Evaluation {
+  uint64_t rows = 0;
+  RowsLeftOut left_out;
+  std::vector<Metric> metrics;  ///< The first measures what the model was trained for. Lower is better there.
+};
+
+struct ColumnReport {
+  std::string name;
+  std::string kind;     ///< number, category, text, label, weight or ignored.
+  uint64_t levels = 0;  ///< Categories or words with a weight of their own.
+  bool hashed = false;  ///< It has more than those.
+  std::optional<double> low;  ///< Numbers are held within these bounds.
+  std::optional<double> high;
+};
+
+/// An option as it would be typed.
+struct Setting {
+  std::string name;
+  std::string value;    ///< Empty for a flag.
+  bool chosen = false;  ///< By schuss, not by the user. Known only in a summary.
+
+  void serialize(auto& archive) { archive(name, value); }
+};
+
+struct ModelDescription {
+  Format format = Format::kCsv;
+  Loss loss = Loss::kSquared;
+  std::string label;
+  std::vector<std::string> classes;  ///< Of two, the second is the positive one.
+  std::vector<ColumnReport> columns;
+  std::vector<Setting> settings;
+  uint64_t rows = 0;  ///< Learned from.
+};
+
+struct NamedWeight {
+  std::string name;
+  std::vector<double> values;  ///< In the input's own units. One, or one for each class.
+  double effect = 0;           ///< The standard deviation that it gives the score.
+  bool hashed = false;         ///< Other features may share it.
+};
+
+struct Collisions {
+  uint64_t own_slots = 0;  ///< Sparse features that cannot collide.
+  uint64_t table_slots = 0;
+  uint64_t used_slots = 0;
+  double hashed_features = 0;  ///< Estimated from the slots in use.
+  double colliding_share = 0;  ///< Of the hashed features.
+};
+
+struct Inspection {
+  ModelDescription model;
+  std::vector<double> intercept;
+  std::vector<NamedWeight> weights;  ///< By falling effect.
+  bool words_are_weighted = false;   ///< Weights of words apply to counts whose rows are scaled to unit length.
+  Collisions collisions;
+};
+
+/// Costs are in the label's units and leave the penalty out, except where a pass has a single cost.
+struct TracePoint {
+  uint64_t rows = 0;
+  double passes = 0;
+  double seconds = 0;
+  double cost = 0;       ///< The mean over the last window, or the objective of a batch method.
+  double mean_cost = 0;  ///< The mean over all rows since the previous point.
+
+  void serialize(auto& archive) { archive(rows, passes, seconds, cost, mean_cost); }
+};
+
+struct Trace {
+  uint64_t window = 0;              ///< Rows.
+  std::vector<TracePoint> steps;    ///< Of stochastic and mini-batch descent: each row's cost before its update.
+  std::vector<TracePoint> batches;  ///< Of batch descent and L-BFGS, which come after any steps.
+  std::vector<TracePoint> validation;
+  double baseline = 0;  ///< The cost of the best constant prediction.
+
+  void serialize(auto& archive) { archive(window, steps, batches, validation, baseline); }
+};
+
+struct Summary {
+  ModelDescription model;
+  uint64_t rows = 0;  ///< In one pass.
+  RowsLeftOut left_out;
+  std::vector<uint64_t> shard_rows;
+  uint64_t passes = 0;
+  double seconds = 0;
+  double progressive_loss = 0;  ///< The mean over the first pass, without the penalty, in the label's units.
+  std::string stop_reason;
+  Evaluation verdict;
+  std::string verdict_rows;  ///< Which rows it was measured on.
+  Trace trace;
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+};
+
+struct Progress {
+  std::string_view stage;  ///< reading, tuning, learning or finishing.
+  uint64_t rows = 0;       ///< In this stage.
+  uint64_t pass = 0;       ///< From 1, or 0 outside a pass.
+  double seconds = 0;      ///< In this stage.
+  std::optional<double> share_done;  ///< Of the stage, or of the pass where their number is open.
+  std::optional<double> seconds_left;
+  std::optional<double> cost;
+  const Trace* trace = nullptr;
+};
+
+}  // namespace schuss

@@ -1,0 +1,97 @@
+#include "api/inspection.h"
+#include "api/prediction_csv.h"
+#include "base/fail.h"
+#include "base/text.h"
+#include "features/featuriser.h"
+#include "features/fit_target.h"
+#include "formats/reader.h"
+#include "kernels/linear.h"
+#include "metrics/scorecard.h"
+#include "schuss/schuss.h"
+#include "train/label_gate.h"
+#include "train/model_file.h"
+
+namespace schuss {
+namespace {
+
+struct Scored {
+  Batch batch;
+  Buffer<float> scores;
+
+  void score(const Featuriser& featuriser, Records records, const Weights& weights) {
+    featuriser.fill_features(records, batch);
+    kernels::score(batch.rows(), weights.view(), scratch(scores, batch.count * weights.shape.width));
+  }
+};
+
+}  // namespace
+
+std::string_view version() { return SCHUSS_VERSION; }
+
+Model Model::load(const std::string& path) {
+  ModelFile file = read_model_file(path);
+  if (!file.model) fail("{} is a checkpoint from before there was a model. Finish its run with --resume", printable(path));
+  return Model(std::make_shared<ModelData>(std::move(*file.model)));
+}
+
+void Model::save(const std::string& path) const {
+  AtomicFile file(path);
+  write_model_file(data_.get(), nullptr, file);
+}
+
+Inspection Model::inspect() const { return inspect_model(*data_); }
+
+Evaluation Model::evaluate(const std::vector<std::string>& data, const Options& options) const {
+  check_options(options, Command::kEval);
+  const ModelData& model = *data_;
+  ThreadPool pool(options.threads.value_or(0));
+  Input input(data, options, nullptr, model.schema.format);
+  Vocabulary labels = Vocabulary::for_labels();
+  LabelCoding coding;
+  const Featuriser featuriser{model.schema.layout(), model.scales, model.target, coding};
+  std::vector<Scored> parts(pipeline_depth(pool));
+  Scorecard scorecard(model.target);
+
+  const auto prepare = [&](const Chunk&, const Block& block, Ticket ticket) { parts[ticket.slot].score(featuriser, block.records, model.weights); };
+  const auto consume = [&](const Block& block, Ticket ticket) {
+    Scored& part = parts[ticket.slot];
+    if (part.batch.count != block.records.size()) part.score(featuriser, block.records, model.weights);  // rows were left out since
+    code_classes(model.target, labels.names(), coding);
+    featuriser.fill_labels(block.records, part.batch);
+    scorecard.add(part.batch.rows(), part.scores.data());
+  };
+  Reader reader(model.schema, std::as_const(*model.vocabulary), labels, Purpose::kEvaluate, options.skip_bad_rows);
+  reader.read(input, pool, {prepare, consume, gate_for_known_classes(model.target.classes)});
+  if (reader.rows() == 0) fail("{} has no rows with a label", input.name());
+  Evaluation evaluation = scorecard.result();
+  evaluation.left_out = reader.left_out();
+  return evaluation;
+}
+
+RowsLeftOut Model::predict(const std::vector<std::string>& data, const std::function<void(std::string_view)>& write, const Options& options) const {
+  check_options(options, Command::kPredict);
+  const ModelData& model = *data_;
+  ThreadPool pool(options.threads.value_or(0));
+  Input input(data, options, nullptr, model.schema.format);
+  if (input.head().empty()) fail("{} has no rows", input.name());
+  Vocabulary labels = Vocabulary::for_labels();
+  const LabelCoding coding;
+  const Featuriser featuriser{model.schema.layout(), model.scales, model.target, coding};
+  const PredictionCsv csv(model, input.head().front().source->has_tags);
+  std::vector<Scored> scratches(pool.size());
+  std::vector<Buffer<char>> texts(pipeline_depth(pool));
+
+  const auto prepare = [&](const Chunk&, const Block& block, Ticket ticket) {
+    scratches[ticket.worker].score(featuriser, block.records, model.weights);
+    csv.format(block, scratches[ticket.worker].scores.data(), texts[ticket.slot]);
+  };
+  const auto consume = [&](const Block&, Ticket ticket) {
+    if (ticket.index == 0) write(csv.header());
+    write({texts[ticket.slot].data(), texts[ticket.slot].size()});
+  };
+  Reader reader(model.schema, std::as_const(*model.vocabulary), labels, Purpose::kPredict, options.skip_bad_rows);
+  reader.read(input, pool, {.prepare = prepare, .consume = consume});
+  return reader.left_out();
+}
+
+}  // namespace schuss

@@ -1,0 +1,79 @@
+#include "api/prediction_csv.h"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace schuss {
+namespace {
+
+constexpr size_t kLongestNumber = 26;
+
+/// The shortest digits that read back as the same number.
+char* write_number(auto value, char* out) { return fmt::format_to(out, FMT_COMPILE("{}"), value); }
+
+}  // namespace
+
+PredictionCsv::PredictionCsv(const ModelData& model, bool with_tags)
+    : target_(model.target), shift_(model.schema.label().origin + model.target.centre), with_tags_(with_tags), header_("prediction") {
+  size_t longest_class = kLongestNumber;
+  for (const std::string& name : target_.classes.names()) {
+    classes_.push_back(csv_cell(name));
+    header_ += "," + csv_cell("p_" + name);
+    longest_class = std::max(longest_class, classes_.back().size());
+  }
+  header_ += with_tags ? ",tag\n" : "\n";
+  // A line with nothing on it would be no row to most readers.
+  const size_t commas = classes_.size() + (with_tags ? 1 : 0);
+  skipped_ = commas > 0 ? std::string(commas, ',') + "\n" : "\"\"\n";
+  longest_line_ = longest_class + classes_.size() * kLongestNumber + 4;
+}
+
+void PredictionCsv::format(const Block& block, const float* scores, Buffer<char>& text) const {
+  size_t room = (block.records.size() + block.bad_rows.size()) * longest_line_;
+  for (size_t r = 0; r < block.tags.size() && with_tags_; ++r) room += 2 * block.tags[r].size() + 4;
+  char* out = scratch(text, room);
+  const size_t width = target_.loss_function().width();
+  std::vector<float> terms(classes_.size());
+  auto bad = block.bad_rows.begin();
+  for (size_t r = 0;; ++r, scores += width) {
+    for (; bad != block.bad_rows.end() && bad->rows_before == r; ++bad) out = std::ranges::copy(skipped_, out).out;
+    if (r == block.records.size()) break;
+    out = target_.has_classes() ? write_classes(scores, terms, out) : write_amount(*scores, out);
+    if (with_tags_) *out++ = ',';
+    if (with_tags_ && r < block.tags.size()) out = std::ranges::copy(csv_cell(block.tags[r]), out).out;
+    *out++ = '\n';
+  }
+  text.resize(static_cast<size_t>(out - text.data()));
+}
+
+char* PredictionCsv::write_amount(float score, char* out) const {
+  const bool is_count = target_.loss == Loss::kPoisson;
+  const double amount = target_.mean_of(score) * target_.scale + (is_count ? 0 : shift_);
+  // Far from zero, a float has too few digits for the differences that matter.
+  const bool needs_digits = std::abs(shift_) > 64 * target_.scale || !(std::abs(amount) < 1e38);
+  return needs_digits ? write_number(amount, out) : write_number(static_cast<float>(amount), out);
+}
+
+char* PredictionCsv::write_classes(const float* scores, std::vector<float>& terms, char* out) const {
+  const size_t best = target_.best_class(scores);
+  if (target_.loss == Loss::kSoftmax) {
+    for (size_t k = 0; k < terms.size(); ++k) terms[k] = std::exp(scores[k] - scores[best]);
+  } else {
+    terms[best] = 1;
+    terms[1 - best] = std::exp(-std::abs(*scores * target_.sharpness));
+  }
+  float sum = 0;
+  for (const float term : terms) sum += term;
+  out = std::ranges::copy(classes_[best], out).out;
+  for (const float term : terms) {
+    *out++ = ',';
+    out = write_number(term / sum, out);
+  }
+  return out;
+}
+
+}  // namespace schuss

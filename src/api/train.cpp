@@ -1,0 +1,107 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "api/paths.h"
+#include "base/archive.h"
+#include "base/fail.h"
+#include "base/text.h"
+#include "formats/inference.h"
+#include "schuss/schuss.h"
+#include "train/settings.h"
+#include "train/stepper.h"
+#include "train/stored_run.h"
+#include "train/stream_run.h"
+
+namespace schuss {
+namespace {
+
+/// Standard input is a stream unless an option needs its rows stored.
+bool is_stream(const std::vector<std::string>& data, const Options& options) {
+  const bool needs_rows = options.passes || options.method == Method::kBatch || options.method == Method::kLbfgs ||
+                          join(options.class_weight, ",") == "balanced";
+  return options.stream || (std::ranges::find(data, "-") != data.end() && !needs_rows);
+}
+
+/// Completes the options from the file. `start` gets the bytes of the model that the run goes on from.
+Resumption read_resumption(const std::vector<std::string>& data, Options& options, std::string& start) {
+  Resumption resumption;
+  if (!options.resume) return resumption;
+  const std::string checkpoint = *options.resume + ".checkpoint";
+  std::error_code error;
+  const bool has_only_checkpoint = !std::filesystem::exists(*options.resume, error) && std::filesystem::exists(checkpoint, error);
+  ModelFile file = read_model_file(has_only_checkpoint ? checkpoint : *options.resume);
+  if (file.run) {
+    adopt_checkpoint_options(file.run->options, options);
+    start = std::move(file.run->start);
+    if (!start.empty()) {
+      ArchiveReader{start}(resumption.start.emplace());
+      resumption.start->check();
+    }
+    options.stream = options.stream || file.run->is_stream;
+    resumption.run = std::move(file.run);
+  } else if (file.model) {
+    options.stream = is_stream(data, options);
+    adopt_model_settings(file.model->settings, options);
+    check_named_columns(file.model->schema, options);
+    ArchiveWriter archive;
+    archive(*file.model);
+    start = archive.bytes();
+    resumption.start = std::move(file.model);
+  }
+  return resumption;
+}
+
+std::string advice_for_divergence(const Options& options) {
+  if (options.no_scale) return options.rate ? "Lower --rate, or leave out --no-scale" : "Leave out --no-scale";
+  return options.rate ? "Lower --rate, or leave it out" : "Give a lower --rate, or leave out --update";
+}
+
+[[noreturn]] void explain_interruption(Session& session, const Resumption& resumption) {
+  const std::optional<std::string> path = session.checkpoint_path();
+  if (!path) fail<Interrupted>("interrupted. Nothing was saved, as there is no -o");
+  // Before learning begins, the state to keep is the one that the run started from.
+  if (!session.has_checkpoint()) session.save_checkpoint(nullptr, resumption.run.value_or(RunState{}));
+  fail<Interrupted>("interrupted. To go on, run the same command with --resume {}", printable(*path));
+}
+
+}  // namespace
+
+Training train(const std::vector<std::string>& data, const Options& given, const Observer& observer) {
+  Options options = given;
+  std::string start;
+  const Resumption resumption = read_resumption(data, options, start);
+  if (!resumption.run || resumption.run->progress.empty()) options.stream = is_stream(data, options);
+  check_options(options, Command::kTrain);
+  std::optional<AtomicFile> output;  // opened first, so that a wrong path costs no training
+  if (options.output) {
+    std::vector<std::string> inputs = data;
+    if (options.validate) inputs.push_back(*options.validate);
+    check_is_no_input(*options.output, inputs);
+    output.emplace(*options.output);
+  }
+
+  Session session(options, observer, std::move(start));
+  Summary& summary = session.summary();
+  auto model = std::make_shared<ModelData>();
+  try {
+    Input input(data, session.options(), observer.stop, resumption.start ? std::optional(resumption.start->schema.format) : std::nullopt);
+    *model = options.stream ? train_on_stream(session, input, resumption) : train_on_stored_rows(session, input, resumption);
+  } catch (const Interrupted&) {
+    explain_interruption(session, resumption);
+  } catch (const Divergence& divergence) {
+    summary.stop_reason = "diverged";
+    summary.seconds = session.seconds();
+    throw Diverged(fmt::format("training diverged: {}. {}", divergence.what(), advice_for_divergence(options)), std::move(summary));
+  }
+  if (output) {
+    write_model_file(model.get(), nullptr, *output);
+    const std::string checkpoint = session.checkpoint_path().value_or("");
+    std::error_code error;
+    const bool was_resumed = resumption.run && (options.resume == options.output || std::filesystem::equivalent(checkpoint, options.resume.value_or(""), error));
+    if (session.has_checkpoint() || was_resumed) std::filesystem::remove(checkpoint, error);
+  }
+  summary.seconds = session.seconds();
+  return {Model(std::move(model)), std::move(summary)};
+}
+
+}  // namespace schuss

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace schuss {
+
+/// An open file. Every failure is an Error that names it.
+class File {
+ public:
+  /// "-" is standard input.
+  static File open(const std::string& path);
+  static File standard_output();
+  /// A private file without a name in $TMPDIR, which the kernel removes however the process ends.
+  static File temporary();
+
+  File(File&& other) noexcept;
+  File& operator=(File&& other) noexcept;
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  const std::string& name() const { return name_; }
+  /// Empty for a pipe.
+  std::optional<uint64_t> size() const;
+  /// Whether read_some() would return at once, after a wait of at most `milliseconds`.
+  bool readable_within(int milliseconds) const;
+  /// Lets the writer of a pipe run further ahead, where the system allows it.
+  void widen_pipe() const;
+  /// Returns 0 only at the end.
+  size_t read_some(std::span<char> into);
+  void read_at(uint64_t offset, std::span<char> into) const;
+  void write(std::string_view bytes);
+
+ private:
+  friend class AtomicFile;
+  File(int descriptor, std::string name, std::string_view action);
+  [[noreturn]] void fail_to(std::string_view action) const;
+
+  int descriptor_;
+  std::string name_;
+};
+
+/// Output that replaces its path in one step, once it is whole and on disk. Without commit() it leaves nothing.
+class AtomicFile {
+ public:
+  explicit AtomicFile(const std::string& path);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  void write(std::string_view bytes) { file_.write(bytes); }
+  void commit();
+
+ private:
+  File open(const std::string& path);
+
+  std::string target_;  // empty for a device or a pipe, which is written in place
+  std::string draft_;   // the name before the rename
+  bool draft_exists_ = false;
+  File file_;
+};
+
+void write_file(const std::string& path, std::string_view bytes);
+
+}  // namespace schuss

@@ -1,0 +1,16 @@
+#pragma once
+
+// Input past these limits is refused at once. docs/input.md states them.
+
+#include <cstddef>
+
+namespace schuss {
+
+inline constexpr size_t kLongestRecordBytes = size_t{64} << 20;
+inline constexpr size_t kMostColumns = 1'000'000;
+inline constexpr size_t kMostClasses = 10'000;
+inline constexpr size_t kMostWeights = size_t{1} << 30;
+/// Records hold floats, and the difference of two numbers must fit in one too.
+inline constexpr float kLargestNumber = 1e36F;
+
+}  // namespace schuss

@@ -1,0 +1,51 @@
+#include "data/pass_order.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace schuss {
+
+PassOrder::PassOrder(const RowStore& store, uint64_t seed, std::optional<uint64_t> shuffle, RankRange range)
+    : store_(store), seed_(seed), shuffle_(shuffle), range_(range) {
+  const uint64_t run_bytes = std::max<uint64_t>(1, store.bytes() / std::max<size_t>(1, store.runs()));
+  // In order, a window should stay in the cache. Shuffled, it needs many runs but must stay small in memory.
+  const uint64_t runs = shuffle ? std::clamp<uint64_t>((uint64_t{8} << 20) / run_bytes, 32, 512) : (128 << 10) / run_bytes;
+  runs_per_window_ = std::clamp<uint64_t>(runs, 1, std::max<size_t>(1, store.runs()));
+  windows_ = (store.runs() + runs_per_window_ - 1) / runs_per_window_;
+  if (!shuffle) return;
+
+  Random random(seed, *shuffle);
+  runs_.assign(windows_ * runs_per_window_, UINT32_MAX);
+  for (size_t stretch = 0; stretch < runs_per_window_; ++stretch) {
+    const size_t first = stretch * store.runs() / runs_per_window_;
+    const size_t end = (stretch + 1) * store.runs() / runs_per_window_;
+    const std::span<uint32_t> entries(&runs_[stretch * windows_], windows_);
+    std::iota(entries.begin(), entries.begin() + static_cast<ptrdiff_t>(end - first), static_cast<uint32_t>(first));
+    random.shuffle(entries);
+  }
+}
+
+void PassOrder::read(size_t index, Window& window) const {
+  window.runs.clear();
+  for (size_t i = 0; i < runs_per_window_; ++i) {
+    const size_t run = shuffle_ ? runs_[i * windows_ + index] : index * runs_per_window_ + i;
+    if (run < store_.runs()) window.runs.push_back(static_cast<uint32_t>(run));
+  }
+  store_.read(window.runs, window.space, window.records);
+
+  if (!range_.is_everything()) {
+    const RowRanks ranks(seed_);
+    const uint32_t** next = window.records.data();
+    const uint32_t** kept = next;
+    for (const uint32_t run : window.runs) {
+      for (uint64_t row = store_.first_row(run); row < store_.first_row(run + 1); ++row) {
+        *kept = *next++;
+        kept += ranks(row) - range_.first <= range_.last - range_.first ? 1 : 0;
+      }
+    }
+    window.records.resize(static_cast<size_t>(kept - window.records.data()));
+  }
+  if (shuffle_) Random(Random(seed_, *shuffle_).at(index), 1).shuffle(std::span(window.records));
+}
+
+}  // namespace schuss

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/file.h"
+#include "data/schema.h"
+#include "kernels/columns.h"
+
+namespace schuss {
+
+/// Records in their order of arrival: in memory up to a budget, and in a temporary file beyond it.
+/// They are read in runs of neighbouring rows. The runs depend on the rows alone, not on the budget.
+class RowStore {
+ public:
+  RowStore(const Layout& layout, uint64_t memory_bytes);
+
+  void add(kernels::Records records);
+  /// Call once, after the last add() and before reading.
+  void finish();
+
+  uint64_t rows() const { return end_.row; }
+  uint64_t bytes() const { return end_.word * sizeof(uint32_t); }
+  uint64_t bytes_in_memory() const { return memory_words_ * sizeof(uint32_t); }
+  size_t runs() const { return run_starts_.size() - 1; }
+  uint64_t first_row(size_t run) const { return run_starts_[run].row; }
+
+  /// Lists the records of some runs, in that order. Those from disk are read into `space`. Safe on many threads.
+  void read(std::span<const uint32_t> runs, Buffer<uint32_t>& space, Buffer<const uint32_t*>& records) const;
+
+ private:
+  struct Position {
+    uint64_t word = 0;
+    uint64_t row = 0;
+  };
+
+  void append(const uint32_t* words, size_t count);
+  void start_run();
+  void flush();
+
+  Layout layout_;
+  uint64_t budget_words_;
+  // One reservation, so that every run in memory is contiguous. Pages cost nothing until they are written.
+  Buffer<uint32_t> memory_;
+  uint64_t memory_words_ = 0;
+  std::optional<File> disk_;
+  Buffer<uint32_t> unwritten_;
+  std::vector<Position> run_starts_{{}};
+  uint64_t run_words_;
+  Position end_;
+};
+
+}  // namespace schuss

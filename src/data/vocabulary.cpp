@@ -1,0 +1,71 @@
+#include "data/vocabulary.h"
+
+#include <algorithm>
+
+#include "base/archive.h"
+#include "data/input_limits.h"
+
+namespace schuss {
+namespace {
+
+constexpr uint32_t kLargestPool = 1 << 18;
+constexpr uint32_t kEndlessPool = kMostWeights;
+
+}  // namespace
+
+Vocabulary::Vocabulary(const Schema& schema, unsigned bits) : bits_(static_cast<uint8_t>(bits)), fields_(schema.columns.size()) {
+  const bool indexed = schema.format == Format::kLibsvm;
+  const size_t token_fields =
+      schema.format == Format::kCsv ? schema.with_role(Role::kCategory).size() + schema.with_role(Role::kText).size() : 1;
+  first_named_ = indexed ? kDirectIndices + 1 : 1;
+  pool_ = indexed ? kEndlessPool : std::min(kLargestPool, hashed().count / 4);
+  first_hashed_ = static_cast<uint32_t>(first_named_ + pool_ + token_fields * kOwnNames);
+}
+
+Vocabulary Vocabulary::for_labels() {
+  Vocabulary labels;
+  labels.fields_.resize(1);
+  labels.pool_ = kEndlessPool;
+  labels.first_hashed_ = labels.first_named_ + kEndlessPool + kOwnNames;
+  return labels;
+}
+
+uint32_t Vocabulary::add(uint64_t key, uint32_t field, std::string_view text) {
+  if (const uint32_t slot = dictionary().find(key); slot != 0) return slot;
+  if (is_closed(field)) return hashed().slot(key);
+  if (fields_[field].names >= kOwnNames) {
+    if (pool_ == 0) {
+      close(field);
+      return hashed().slot(key);
+    }
+    --pool_;
+  }
+  const auto slot = static_cast<uint32_t>(first_named_ + names_.size());
+  ++fields_[field].names;
+  names_.add(key, field, text);
+  dictionary_.insert(key, slot);
+  return slot;
+}
+
+void Vocabulary::close(uint32_t field) {
+  hashes_ = true;
+  std::atomic_ref(fields_[field].closed).store(1, std::memory_order_release);
+}
+
+size_t Vocabulary::slots() const {
+  if (hashes_) return size_t{first_hashed_} + hashed().count;
+  return names_.size() > 0 ? first_named_ + names_.size() : direct_slots_;
+}
+
+void Vocabulary::restore(const TokenList& frequent) {
+  names_.check(fields_.size());
+  frequent.check(fields_.size());
+  expect_well_formed(bits_ <= 30 && direct_slots_ >= 1 && direct_slots_ <= first_named_ && first_named_ <= kDirectIndices + 1);
+  expect_well_formed(first_named_ + names_.size() + pool_ <= first_hashed_ && first_hashed_ < 3 * kMostWeights);
+  hashes_ = std::ranges::any_of(fields_, [](const Field& field) { return field.closed != 0; });
+  dictionary_ = Dictionary();
+  for (size_t i = 0; i < names_.size(); ++i) dictionary_.insert(names_.key(i), static_cast<uint32_t>(first_named_ + i));
+  hashed_names_.add_winners(frequent);
+}
+
+}  // namespace schuss

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "data/batch.h"
+#include "features/scales.h"
+#include "features/target.h"
+#include "kernels/columns.h"
+
+namespace schuss {
+
+using kernels::Records;
+
+/// Turns raw records into batches. It only refers to its parts, so it follows their changes.
+struct Featuriser {
+  Layout layout;
+  const Scales& scales;
+  const Target& target;
+  const LabelCoding& coding;
+
+  void fill(Records records, Batch& batch) const;
+  void fill_features(Records records, Batch& batch) const;
+  void fill_labels(Records records, Batch& batch) const;
+  Batch batch_of(Records records) const {
+    Batch batch;
+    fill(records, batch);
+    return batch;
+  }
+};
+
+}  // namespace schuss

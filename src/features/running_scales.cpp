@@ -1,0 +1,146 @@
+#include "features/running_scales.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace schuss {
+namespace {
+
+constexpr float kOrdinary = 6;    // deviations
+constexpr float kUnset = 1e30F;   // the factor of a feature that has not varied yet: any change is out of the ordinary
+constexpr double kWildGap = 100;
+
+}  // namespace
+
+double RunningScales::Reach::admit(double& z, uint64_t rows) {
+  const bool is_wild = std::abs(z) > kWildGap * std::max({kOrdinary, -low, high});
+  if (is_wild) wilds = 1 + wilds * std::exp(-static_cast<double>(rows - std::exchange(last_wild, rows)) / 100);
+  if (is_wild && wilds < 8) {
+    (z < 0 ? was_held_low : was_held_high) = true;
+    z = z < 0 ? std::min(low, -kOrdinary) : std::max(high, kOrdinary);
+    return 1;
+  }
+  excess += z * z;
+  const double weight = std::max(static_cast<double>(rows), 4096.0);  // the first scale came from that many rows
+  double ratio = 1;
+  if (is_wild) {
+    ratio = std::abs(z);
+    *this = {};
+  } else if (excess > 3 * weight) {  // the variance has quadrupled
+    ratio = std::sqrt(1 + excess / weight);
+    excess = 0;
+  }
+  z /= ratio;
+  low = static_cast<float>(std::min(low / ratio, z));
+  high = static_cast<float>(std::max(high / ratio, z));
+  return ratio;
+}
+
+RunningScales::RunningScales(const Schema& schema, uint64_t rows, size_t scaled_slots, Scales& scales)
+    : rows_(rows), numbers_(schema.layout().numbers), scales_entries_(schema.format != Format::kCsv) {
+  std::replace(scales.factor.begin(), scales.factor.begin() + std::ssize(numbers_), 0.0F, kUnset);
+  if (!scales_entries_) return;
+  for (size_t slot = 0; slot < scaled_slots; ++slot) entry_factors_.push_back(scales.entry_factor(slot));
+  scales.entry_factors = scales.entry_limits = {};
+}
+
+void RunningScales::unset_label_scale(Target& target) { target.scale = 1 / kUnset; }
+
+void RunningScales::follow(const Layout& layout, Records records, size_t scaled_slots, Batch& batch, Scales& scales, Target& target,
+                           std::vector<Rescaling>& changes) {
+  changes.clear();
+  if (layout.numbers > 0) follow_numbers(layout, records, batch, scales, changes);
+  if (!target.has_classes()) follow_label(layout, records, batch, target, changes);
+  if (scales_entries_) follow_entries(scaled_slots, batch, changes);
+  std::ranges::stable_sort(changes, {}, &Rescaling::row);
+  rows_ += records.size();
+}
+
+void RunningScales::follow_numbers(const Layout& layout, Records records, Batch& batch, Scales& scales, std::vector<Rescaling>& changes) {
+  const size_t stride = batch.stride();
+  const std::span<float> values = batch.dense;
+  for (size_t at = 0; (at += kernels::first_beyond(values.data() + at, values.size() - at, kOrdinary)) < values.size(); ++at) {
+    const size_t row = at / stride;
+    const size_t j = at % stride;
+    const auto offset = [&](size_t r) { return std::clamp(layout.number(records[r], j), scales.low[j], scales.high[j]) - scales.centre[j]; };
+    double z = double{offset(row)} * scales.factor[j];
+    const bool is_first_change = scales.factor[j] == kUnset;
+    const double ratio = is_first_change ? std::abs(z) : numbers_[j].admit(z, rows_ + row);
+    values[at] = static_cast<float>(is_first_change ? z / ratio : z);
+    if (ratio == 1) continue;
+    scales.factor[j] = static_cast<float>(scales.factor[j] / ratio);
+    for (size_t r = row + 1; r < records.size(); ++r) {
+      values[r * stride + j] = std::isnan(offset(r)) ? 0 : offset(r) * scales.factor[j];
+    }
+    changes.push_back({row, Rescaling::Part::kNumber, j, static_cast<float>(ratio)});
+  }
+}
+
+void RunningScales::follow_label(const Layout& layout, Records records, Batch& batch, Target& target, std::vector<Rescaling>& changes) {
+  const std::span<float> labels = batch.labels;
+  for (size_t row = 0; (row += kernels::first_beyond(labels.data() + row, labels.size() - row, kOrdinary)) < labels.size(); ++row) {
+    const auto offset = [&](size_t r) { return std::bit_cast<float>(records[r][layout.label()]) - target.centre; };
+    double z = double{offset(row)} / target.scale;
+    const bool is_first_change = target.scale == 1 / kUnset;
+    const double ratio = is_first_change ? std::abs(z) : label_.admit(z, rows_ + row);
+    labels[row] = static_cast<float>(is_first_change ? z / ratio : z);
+    if (ratio == 1) continue;
+    target.scale = static_cast<float>(target.scale * ratio);
+    for (size_t r = row + 1; r < records.size(); ++r) labels[r] = offset(r) * (1 / target.scale);
+    for (size_t r = row; r < batch.offsets.size() && target.loss != Loss::kPoisson; ++r) batch.offsets[r] /= static_cast<float>(ratio);
+    changes.push_back({row, Rescaling::Part::kLabel, 0, static_cast<float>(ratio)});
+  }
+}
+
+void RunningScales::follow_entries(size_t scaled_slots, Batch& batch, std::vector<Rescaling>& changes) {
+  entry_factors_.resize(scaled_slots, kUnset);
+  entry_wilds_.resize(scaled_slots, 0);
+  float* factors = entry_factors_.data();
+  float* values = batch.values.data();
+  const uint32_t* slots = batch.slots.data();
+  const auto last = static_cast<uint32_t>(scaled_slots - 1);
+  const size_t count = batch.values.size();
+#pragma GCC unroll 2
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t slot = std::min(slots[i], last);
+    float z = values[i] * factors[slot];
+    if (std::abs(z) > kOrdinary) [[unlikely]] {
+      const bool is_first = factors[slot] == kUnset;
+      constexpr uint8_t kWildsHeld = 3;
+      if (is_first || std::abs(z) < kWildGap * kOrdinary || ++entry_wilds_[slot] > kWildsHeld) {
+        const float ratio = std::abs(z) / 2;
+        factors[slot] = (is_first ? 1.0F : 2.0F) / std::abs(values[i]);
+        entry_wilds_[slot] = 0;
+        const auto row = static_cast<size_t>(std::ranges::upper_bound(batch.starts, i) - batch.starts.begin() - 1);
+        if (!is_first && slots[i] == slot) changes.push_back({row, Rescaling::Part::kEntry, slot, ratio});
+      }
+      z = std::clamp(values[i] * factors[slot], -2.0F, 2.0F);
+    }
+    values[i] = z;
+  }
+}
+
+void RunningScales::fix(size_t scaled_slots, Scales& scales, const Target& target, LabelCoding& coding) const {
+  const auto bound = [](const Reach& reach, float centre, float scale, float& low, float& high) {
+    if (reach.was_held_low) low = centre + std::min(reach.low, -kOrdinary) * scale;
+    if (reach.was_held_high) high = centre + std::max(reach.high, kOrdinary) * scale;
+  };
+  for (size_t j = 0; j < numbers_.size(); ++j) {
+    bound(numbers_[j], scales.centre[j], 1 / scales.factor[j], scales.low[j], scales.high[j]);
+    if (scales.factor[j] == kUnset) scales.factor[j] = 0;
+  }
+  bound(label_, target.centre, target.scale, coding.low, coding.high);
+  if (!scales_entries_) return;
+  scales.entry_factors = entry_factors_;
+  scales.entry_factors.resize(scaled_slots, kUnset);
+  std::ranges::replace(scales.entry_factors, kUnset, 1.0F);
+  if (std::ranges::any_of(entry_wilds_, [](uint8_t wilds) { return wilds > 0; })) {
+    scales.entry_limits.assign(scaled_slots, INFINITY);
+    for (size_t slot = 0; slot < entry_wilds_.size(); ++slot) {
+      if (entry_wilds_[slot] > 0) scales.entry_limits[slot] = kOrdinary / entry_factors_[slot];
+    }
+  }
+  if (std::ranges::all_of(scales.entry_factors, [](float factor) { return factor == 1; })) scales.entry_factors = {};
+}
+
+}  // namespace schuss

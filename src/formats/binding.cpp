@@ -1,0 +1,103 @@
+#include "formats/binding.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/fail.h"
+#include "base/text.h"
+
+namespace schuss {
+namespace {
+
+bool is_needed(Role role, Purpose purpose) {
+  if (role == Role::kLabel) return purpose != Purpose::kPredict;
+  if (role == Role::kWeight) return learns(purpose);
+  return role != Role::kIgnored;
+}
+
+/// Letter case counts only where it tells two names apart.
+std::vector<uint32_t> find_names(const Schema& schema, const std::vector<std::string>& names) {
+  std::unordered_map<std::string_view, uint32_t> exact;
+  for (uint32_t i = 0; i < names.size(); ++i) exact.emplace(names[i], i);
+  std::vector<uint32_t> positions;
+  for (const Column& column : schema.columns) {
+    const auto found = exact.find(column.name);
+    positions.push_back(found == exact.end() ? kAbsent : found->second);
+    if (found != exact.end()) exact.erase(found);
+  }
+  std::unordered_map<std::string, uint32_t> folded;
+  for (const auto& [name, position] : exact) {
+    if (const auto [entry, is_new] = folded.emplace(lower_case(name), position); !is_new) entry->second = kAbsent;
+  }
+  for (size_t i = 0; i < positions.size() && !folded.empty(); ++i) {
+    if (positions[i] != kAbsent) continue;
+    if (const auto entry = folded.extract(lower_case(schema.columns[i].name))) positions[i] = entry.mapped();
+  }
+  return positions;
+}
+
+std::vector<uint32_t> bind_positions(const Schema& schema, const Source& source, Purpose purpose) {
+  const size_t width = source.first_record.size();
+  const bool lacks_label = purpose == Purpose::kPredict && width + 1 == schema.columns.size();
+  if (width != schema.columns.size() && !lacks_label) {
+    fail("{} has {} and no header with the expected names, so it needs the {} of the training data, in their order",
+         printable(source.name), counted(width, "column"), counted(schema.columns.size(), "column"));
+  }
+  std::vector<uint32_t> positions;
+  uint32_t next = 0;
+  for (const Column& column : schema.columns) positions.push_back(lacks_label && column.role == Role::kLabel ? kAbsent : next++);
+  return positions;
+}
+
+}  // namespace
+
+std::vector<std::string> column_names(const Source& source, bool has_header) {
+  std::vector<std::string> names;
+  std::unordered_set<std::string> taken;
+  for (const std::string& cell : source.first_record) {
+    std::string name = has_header && !cell.empty() ? cell : fmt::format("c{}", names.size() + 1);
+    while (!taken.insert(name).second) name += fmt::format(".{}", names.size() + 1);
+    names.push_back(std::move(name));
+  }
+  return names;
+}
+
+std::vector<uint32_t> bind_names(const Schema& schema, const std::vector<std::string>& names, const Source& source, Purpose purpose) {
+  std::vector<uint32_t> positions = find_names(schema, names);
+  std::vector<std::string> missing;
+  for (size_t i = 0; i < positions.size(); ++i) {
+    if (positions[i] == kAbsent && is_needed(schema.columns[i].role, purpose)) missing.push_back(in_quotes(schema.columns[i].name));
+  }
+  if (!missing.empty()) {
+    fail("{} lacks the column{} {}. Its columns are {}", printable(source.name), missing.size() > 1 ? "s" : "",
+         join(missing, ", ", 8), printable(join(names, ", ", 12)));
+  }
+  return positions;
+}
+
+Binding bind(const Schema& schema, const Source& source, Purpose purpose) {
+  const std::vector<std::string> names = column_names(source, true);
+  const std::vector<uint32_t> found = find_names(schema, names);
+  size_t named = 0;
+  for (const uint32_t position : found) named += position != kAbsent && !source.first_record[position].empty() ? 1 : 0;
+  // Where the first row alone leaves it open, the training data's own names and habit decide.
+  const bool has_header = source.header_is_certain ? source.has_header
+                                                   : 2 * named >= names.size() || (schema.has_header && source.has_header && named > 0);
+  const bool by_name = has_header && (schema.has_header || 2 * named >= names.size());
+  Binding binding{has_header, names.size(),
+                  by_name ? bind_names(schema, names, source, purpose) : bind_positions(schema, source, purpose)};
+  if (by_name && learns(purpose)) {
+    std::vector<bool> used(names.size());
+    for (const uint32_t position : binding.positions) {
+      if (position != kAbsent) used[position] = true;
+    }
+    if (const auto extra = std::ranges::find(used, false); extra != used.end()) {
+      fail("{} has the column {}, which the earlier data lacks. Give all files the same columns", printable(source.name),
+           in_quotes(names[static_cast<size_t>(extra - used.begin())]));
+    }
+  }
+  return binding;
+}
+
+}  // namespace schuss

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "base/file.h"
+
+namespace schuss {
+
+class Decompressor;
+
+/// The contents of a file or a pipe, unpacked if they start as gzip or zstd do.
+class ByteStream {
+ public:
+  /// While it waits on a pipe, it watches `stop`, which may be null.
+  ByteStream(const std::string& path, const std::atomic<bool>* stop);
+  ByteStream(const ByteStream&) = delete;
+  ByteStream& operator=(const ByteStream&) = delete;
+  ~ByteStream();
+
+  const std::string& name() const { return file_.name(); }
+  /// Fills the span, unless the contents end or the wait is stopped first. Returns the number of bytes.
+  size_t read(std::span<char> into);
+  /// Whether the contents that are still to be read start like this.
+  bool starts_with(std::string_view prefix);
+  bool was_stopped() const { return stopped_; }
+  /// Before unpacking.
+  uint64_t bytes_read() const { return bytes_read_; }
+
+ private:
+  size_t read_file(std::span<char> into);
+  size_t unpack(std::span<char> into);
+
+  File file_;
+  bool is_pipe_;
+  const std::atomic<bool>* stop_;
+  bool stopped_ = false;
+  uint64_t bytes_read_ = 0;
+  std::string peeked_;
+  std::unique_ptr<Decompressor> decompressor_;
+  Buffer<char> packed_;
+  std::span<char> packed_left_;
+};
+
+}  // namespace schuss

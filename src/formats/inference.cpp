@@ -1,0 +1,208 @@
+#include "formats/inference.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "base/pipeline.h"
+#include "base/text.h"
+#include "formats/binding.h"
+#include "formats/packed_rows.h"
+
+namespace schuss {
+namespace {
+
+/// By name, then by name in any letter case, then by position from 1.
+size_t find_column(const Schema& schema, std::string_view option, const std::string& wanted) {
+  const std::vector<Column>& columns = schema.columns;
+  auto found = std::ranges::find(columns, wanted, &Column::name);
+  const auto is_like = [&](const Column& column) { return lower_case(column.name) == lower_case(trim(wanted)); };
+  if (found == columns.end() && std::ranges::count_if(columns, is_like) == 1) found = std::ranges::find_if(columns, is_like);
+  if (found != columns.end()) return static_cast<size_t>(found - columns.begin());
+  if (const auto position = to_whole_number(wanted); position && *position >= 1 && *position <= columns.size()) return *position - 1;
+  std::vector<std::string> names;
+  for (const Column& column : columns) names.push_back(printable(column.name));
+  fail<UsageError>("--{}: there is no column {}. The {} {}{}", option, in_quotes(wanted),
+                   columns.size() == 1 ? "only column is" : "columns are", join(names, ", ", 30),
+                   schema.has_header ? "" : ". If the first row names them, pass --header");
+}
+
+/// Calls assign(column, role, option) for each column that an option names. A name may hold commas itself.
+void for_each_named_column(const Schema& schema, const Options& options, const auto& assign) {
+  const auto assign_all = [&](std::string_view option, const std::vector<std::string>& lists, Role role) {
+    for (const std::string& list : lists) {
+      const bool is_one_name = std::ranges::find(schema.columns, list, &Column::name) != schema.columns.end();
+      for (const std::string_view name : is_one_name ? std::vector<std::string_view>{list} : split(list, ',')) {
+        assign(find_column(schema, option, std::string(name)), role, option);
+      }
+    }
+  };
+  if (options.label) assign(find_column(schema, "label", *options.label), Role::kLabel, "label");
+  if (options.weight) assign(find_column(schema, "weight", *options.weight), Role::kWeight, "weight");
+  assign_all("ignore", options.ignore, Role::kIgnored);
+  assign_all("numeric", options.numeric, Role::kNumber);
+  assign_all("categorical", options.categorical, Role::kCategory);
+  assign_all("text", options.text, Role::kText);
+}
+
+bool names_columns(const Options& options) {
+  return options.label || options.weight || !options.ignore.empty() || !options.numeric.empty() || !options.categorical.empty() ||
+         !options.text.empty();
+}
+
+}  // namespace
+
+SchemaInference::SchemaInference(const Input& input, const Options& options, ThreadPool& pool)
+    : options_(options), has_all_rows_(input.head_is_everything()), outline_(outline(input)), profile_(outline_) {
+  const std::deque<Chunk>& head = input.head();
+  // A long input gets a quick look here. Its rows are checked again as they are read.
+  const size_t rows = has_all_rows_ ? SIZE_MAX : std::clamp<size_t>(2000 / outline_.columns.size(), 4, 128);
+  std::vector<Profile> parts(head.size(), profile_);
+  parallel_for(pool, head.size(), [&](size_t i) { parts[i].add(outline_, head[i], rows, true); });
+  for (const Profile& part : parts) profile_.merge(part);
+}
+
+Schema SchemaInference::outline(const Input& input) {
+  const auto first = std::ranges::find_if(input.head(), [](const Chunk& chunk) { return !trim(chunk.text()).empty(); });
+  if (first == input.head().end()) fail("{} has no rows", input.name());
+  const Source& source = *first->source;
+  packed_ = source.packed;
+  if (packed_) return adapt_packed(source);
+  if (source.format == Format::kCsv) return outline_table(source);
+  if (names_columns(options_)) {
+    fail<UsageError>("{} is {} data, whose label comes first and which has no columns to name. Leave out --label and the "
+                     "other column options", printable(source.name), name_of(source.format));
+  }
+  return {.format = source.format, .columns = {{"label", Role::kLabel}}};
+}
+
+Schema SchemaInference::outline_table(const Source& source) {
+  if (source.first_record.empty()) fail("{} has no rows", printable(source.name));
+  const auto is_label = [&](const std::string& cell) { return options_.label && !to_number(cell) && lower_case(cell) == lower_case(*options_.label); };
+  Schema schema;
+  schema.has_header = source.has_header || (!options_.no_header && std::ranges::any_of(source.first_record, is_label));
+  for (std::string& name : column_names(source, schema.has_header)) schema.columns.push_back({std::move(name), Role::kNumber});
+  if (source.title_lines > 0) notes_.push_back(fmt::format("Left out {} above the table.", counted(source.title_lines, "line")));
+  if (source.point == ',') notes_.emplace_back("Read commas in numbers as decimal marks.");
+
+  is_given_.resize(schema.columns.size());
+  for_each_named_column(schema, options_, [&](size_t column, Role role, std::string_view option) {
+    if (is_given_[column] && schema.columns[column].role != role) {
+      fail<UsageError>("--{}: {} is already given as {}", option, in_quotes(schema.columns[column].name), name_of(schema.columns[column].role));
+    }
+    schema.columns[column].role = role;
+    is_given_[column] = true;
+  });
+  if (!options_.label) {
+    if (schema.has_header || is_given_.back()) {
+      fail<UsageError>("name the column to predict with --label. The columns are {}", printable(join(column_names(source, schema.has_header), ", ", 30)));
+    }
+    schema.columns.back().role = Role::kLabel;
+    is_given_.back() = true;
+    notes_.push_back(fmt::format("The table has no header, so the label is its last column, {}. --label names another.", schema.columns.back().name));
+  }
+  if (schema.has_header && !is_given_.front() && (source.first_record.front().empty() || source.first_record.front() == "Unnamed: 0")) {
+    schema.columns.front().role = Role::kIgnored;
+    is_given_.front() = true;
+    notes_.emplace_back("Left out the first column, which has no name, as an index. --numeric 1 keeps it.");
+  }
+  return schema;
+}
+
+Schema SchemaInference::adapt_packed(const Source& source) const {
+  Schema schema = source.packed->schema;
+  for_each_named_column(schema, options_, [&](size_t index, Role role, std::string_view option) {
+    Column& column = schema.columns[index];
+    if (role != column.role && (role != Role::kIgnored || column.role == Role::kLabel)) {
+      fail<UsageError>("--{}: {} was packed with {} as {}. Pack it again with this option", option, printable(source.name),
+                       in_quotes(column.name), name_of(column.role));
+    }
+    column.role = role;
+  });
+  if (options_.loss) schema.label_is_class = takes_classes(*options_.loss);
+  return schema;
+}
+
+Schema SchemaInference::schema() const {
+  Schema schema = outline_;
+  for (size_t i = 0; i < schema.columns.size() && !packed_; ++i) {
+    Column& column = schema.columns[i];
+    if (column.role == Role::kLabel) {
+      decide_label(schema, profile_[i]);
+    } else if (!is_given_[i]) {
+      column.role = profile_[i].role();
+    }
+    if (column.role == Role::kNumber || (column.role == Role::kLabel && !schema.label_is_class)) column.origin = profile_[i].origin();
+  }
+  return schema;
+}
+
+void SchemaInference::decide_label(Schema& schema, const ColumnProfile& profile) const {
+  if (options_.loss) {
+    schema.label_is_class = takes_classes(*options_.loss);
+    schema.label_is_numeric = !schema.label_is_class;
+    return;
+  }
+  // Words among many different numbers are mistakes, however common.
+  schema.label_is_numeric = profile.is_numeric() || profile.distinct_numbers() == ColumnProfile::kFew;
+  const bool is_constant = has_all_rows_ && profile.distinct_numbers() == 1;
+  const bool wants_classes = options_.positive || !options_.class_weight.empty();
+  schema.label_is_class = !schema.label_is_numeric || wants_classes || (profile.distinct_numbers() <= 2 && !is_constant);
+  if (profile.filled() == 0) schema.label_is_numeric = false;
+}
+
+unsigned SchemaInference::bits(const Schema& schema) const {
+  constexpr unsigned kUsualBits = 22;
+  if (options_.bits) return static_cast<unsigned>(*options_.bits);
+  if (packed_) return packed_->vocabulary.bits();
+  const ColumnProfile& label = profile_[schema.with_role(Role::kLabel).front()];
+  const size_t classes = schema.label_is_class ? label.distinct_words() + label.distinct_numbers() : 1;
+  return classes <= 2 ? kUsualBits : kUsualBits + 2 - static_cast<unsigned>(std::bit_width(std::clamp<size_t>(classes, 8, 512) - 1));
+}
+
+void check_named_columns(const Schema& schema, const Options& options) {
+  for_each_named_column(schema, options, [&](size_t index, Role role, std::string_view option) {
+    const Column& column = schema.columns[index];
+    if (role != column.role) fail<UsageError>("--{}: the model has {} as {}", option, in_quotes(column.name), name_of(column.role));
+  });
+}
+
+std::vector<std::string> SchemaInference::notes(const Schema& schema) const {
+  std::vector<std::string> notes = notes_;
+  for (size_t i = 0; i < is_given_.size(); ++i) {
+    if (!is_given_[i] && schema.columns[i].role == Role::kCategory && profile_[i].is_mostly_numbers()) {
+      notes.push_back(fmt::format("{0} has words among its numbers, so it is read as categories. --numeric {0} shows the words as errors.",
+                                  in_quotes(schema.columns[i].name)));
+    }
+  }
+  return notes;
+}
+
+std::optional<Profile> SchemaInference::spot_check(const Chunk& chunk) const {
+  const uint64_t every = chunk.index < 256 ? 4 : 32;
+  if (has_all_rows_ || chunk.index % every != 0) return std::nullopt;
+  Profile profile(outline_);
+  profile.add(outline_, chunk, std::max<size_t>(1, 2000 / outline_.columns.size()), false);
+  return profile;
+}
+
+bool SchemaInference::profile_all_rows(Input& input, ThreadPool& pool) {
+  if (has_all_rows_ || packed_ || !input.can_rewind()) return false;
+  input.rewind();
+  profile_ = Profile(outline_);
+  std::vector<Chunk> chunks(pool.size());
+  std::vector<Profile> parts(pipeline_depth(pool), profile_);
+  Pipeline{.fetch = [&](Ticket ticket) { return input.next(chunks[ticket.worker]); },
+           .transform =
+               [&](Ticket ticket) {
+                 parts[ticket.slot] = Profile(outline_);
+                 parts[ticket.slot].add(outline_, chunks[ticket.worker], SIZE_MAX, true);
+               },
+           .consume = [&](Ticket ticket) { profile_.merge(parts[ticket.slot]); },
+           .depth = parts.size()}
+      .run(pool);
+  input.rewind();
+  has_all_rows_ = true;
+  return true;
+}
+
+}  // namespace schuss

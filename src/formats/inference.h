@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/thread_pool.h"
+#include "formats/input.h"
+#include "formats/profile.h"
+
+namespace schuss {
+
+/// Decides what each column is, from the options and from what the cells look like.
+class SchemaInference {
+ public:
+  /// Profiles the head of the input.
+  SchemaInference(const Input& input, const Options& options, ThreadPool& pool);
+
+  /// From the rows profiled so far.
+  Schema schema() const;
+  /// The size of the hashed table: --bits, or less than usual where many classes multiply it.
+  unsigned bits(const Schema& schema) const;
+  /// What the user should know about how the input was understood.
+  std::vector<std::string> notes(const Schema& schema) const;
+
+  /// The first rows of some chunks, so that the profile spans the input at little cost. Safe on many threads.
+  std::optional<Profile> spot_check(const Chunk& chunk) const;
+  void add(const Profile& profile) { profile_.merge(profile); }
+  /// Reads the input from its start and profiles every row. Returns false if that cannot tell anything new.
+  bool profile_all_rows(Input& input, ThreadPool& pool);
+
+ private:
+  Schema outline(const Input& input);
+  Schema outline_table(const Source& source);
+  Schema adapt_packed(const Source& source) const;
+  void decide_label(Schema& schema, const ColumnProfile& profile) const;
+
+  const Options& options_;
+  std::vector<std::string> notes_;
+  std::vector<bool> is_given_;  // the role of this column is not to be inferred
+  std::shared_ptr<const PackedHeader> packed_;
+  bool has_all_rows_ = false;
+  Schema outline_;
+  Profile profile_;
+};
+
+/// Throws UsageError if the options give a column of a finished schema another role.
+void check_named_columns(const Schema& schema, const Options& options);
+
+}  // namespace schuss

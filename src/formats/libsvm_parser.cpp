@@ -1,0 +1,133 @@
+#include "formats/libsvm_parser.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstring>
+
+#include "base/random.h"
+#include "formats/line_parser.h"
+#include "kernels/decimals.h"
+
+namespace schuss {
+namespace {
+
+/// [label] [qid:N] index:value ... [# comment]
+class LibsvmParser : public LineParser {
+ public:
+  using LineParser::LineParser;
+
+ private:
+  void parse_rows(Chunk& chunk) override {
+    const std::string_view text = chunk.text();
+    for (size_t at = text.find('#'); at != std::string_view::npos; at = text.find('#', at)) {
+      std::memset(&chunk.bytes[at], ' ', text.find('\n', at) - at);
+    }
+    LineParser::parse_rows(chunk);
+  }
+
+  /// Gives each ordinary pair its slot, and every other pair 0.
+  void begin_tile() override {
+    const kernels::Pieces names = pair_pieces(0);
+    constexpr char kNoPoint = ':';  // which is in no piece
+    const size_t others = kernels::parse_decimals(names, kNoPoint, 0, scratch(indices_, names.count), others_.data());
+    for (const uint32_t other : std::span(others_).first(others)) indices_[other] = NAN;
+    const auto limit = static_cast<float>(setup_.learns() ? Vocabulary::kDirectIndices : setup_.vocabulary.direct_slots() - 1);
+    uint32_t* slots = scratch(slots_, names.count);
+    const float* indices = indices_.data();
+    const float* values = values_.data();
+    for (size_t i = 0; i < names.count; ++i) {
+      const bool is_ordinary = (static_cast<int>(indices[i] >= 0) & static_cast<int>(indices[i] < limit) & static_cast<int>(!std::isnan(values[i]))) != 0;
+      slots[i] = static_cast<uint32_t>(static_cast<int32_t>(is_ordinary ? indices[i] : -1.0F) + 1);
+    }
+  }
+
+  void parse_line(uint32_t first, uint32_t end) override {
+    while (first < end && is_gap(first)) ++first;
+    while (end - first > 1 && piece(end - 1).empty() && is_blank(delimiter_after(end - 2))) --end;
+    if (first == end) return;
+    const bool has_label = delimiter_after(first) != ':';
+    const std::string_view label = has_label ? piece(first) : piece(first).substr(0, 0);
+    if (label.find(',') != std::string_view::npos) {
+      reject_at(label, fmt::format("{} is several labels, and schuss takes one a row. Keep one", in_quotes(label)));
+      return;
+    }
+    first += has_label ? 1 : 0;
+    uint32_t* slots = begin_record(label, (end - first + 1) / 2);
+    if (slots == nullptr) return;
+    std::optional<size_t> entries = copy_ordinary_pairs(first, end, slots);
+    if (!entries) entries = read_any_pairs(first, end, slots);
+    if (!entries) return;
+    uint32_t highest = block_->highest_direct_slot;
+    for (size_t i = 0; i < *entries; ++i) highest = std::max(highest, slots[i]);
+    block_->highest_direct_slot = highest;
+    end_record(label, *entries);
+  }
+
+  bool is_gap(uint32_t index) const { return piece(index).empty() && is_blank(delimiter_after(index)); }
+
+  /// For a line of nothing but ordinary pairs, one delimiter apart.
+  std::optional<size_t> copy_ordinary_pairs(uint32_t first, uint32_t end, uint32_t* slots) {
+    const uint32_t count = (end - first) / 2;
+    if ((end - first) % 2 != 0 || next_pair_ + count >= pairs_.size() || pairs_[next_pair_ + count] < end) return std::nullopt;
+    const uint32_t* pairs = pairs_.data() + next_pair_;
+    const uint32_t* known = slots_.data() + next_pair_;
+    uint32_t faults = 0;
+    for (uint32_t i = 0; i < count; ++i) faults |= (pairs[i] ^ (first + 2 * i)) | (known[i] == 0 ? 1 : 0);
+    if (faults != 0) return std::nullopt;
+    std::copy_n(known, count, slots);
+    std::copy_n(values_.data() + next_pair_, count, entry_values_.data());
+    next_pair_ += count;
+    return count;
+  }
+
+  std::optional<size_t> read_any_pairs(uint32_t first, uint32_t end, uint32_t* slots) {
+    const size_t tokens_before = tokens_.size();
+    const auto abandon = [&](std::string_view text, std::string problem) {
+      tokens_.resize(tokens_before);
+      abandon_record(text, std::move(problem));
+      return std::nullopt;
+    };
+    size_t entries = 0;
+    for (uint32_t at = first; at < end; ++at) {
+      if (is_gap(at)) continue;
+      const std::string_view name = piece(at);
+      if (delimiter_after(at) != ':' || !is_blank(delimiter_after(at + 1))) {
+        return abandon(name, fmt::format("expected index:value at {}. Correct it", in_quotes(name)));
+      }
+      const std::string_view value = piece(++at);
+      const size_t pair = next_pair_++;
+      if (name == "qid") continue;
+      const std::optional<uint64_t> index = to_whole_number(name);
+      if (!index) return abandon(name, fmt::format("the index {} is not a whole number from 0. Correct it", in_quotes(name)));
+      if (std::isnan(values_[pair])) return abandon(value, not_a_number(value, "Correct it"));
+      if (*index >= Vocabulary::kDirectIndices) {
+        tokens_.push_back({mix(*index), static_cast<uint32_t>(slots + entries - block_->words.data()), 0, {at - 1, 0}});
+      }
+      slots[entries] = slots_[pair];
+      entry_values_[entries++] = values_[pair];
+    }
+    return entries;
+  }
+
+  void end_tile() override {
+    resolve(tokens_, [&](const Token& token) { return piece(token.place[0]); });
+    tokens_.clear();
+  }
+
+  Buffer<float> indices_;
+  Buffer<uint32_t> slots_;
+  Buffer<Token> tokens_;
+};
+
+}  // namespace
+
+std::unique_ptr<Parser> make_libsvm_parser(const ParseSetup& setup) { return std::make_unique<LibsvmParser>(setup); }
+
+std::string_view libsvm_label(std::string_view line) {
+  line = trim(line);
+  const size_t end = line.find_first_of(" \t#:");
+  return end != std::string_view::npos && line[end] == ':' ? "" : line.substr(0, end);
+}
+
+}  // namespace schuss

@@ -1,0 +1,91 @@
+#include "formats/line_parser.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstring>
+
+#include "formats/cells.h"
+#include "kernels/decimals.h"
+
+namespace schuss {
+
+void LineParser::parse_rows(Chunk& chunk) {
+  constexpr uint32_t kTilePieces = 2048;
+  text_ = chunk.bytes.data();
+  kernels::cut_words(chunk.text(), cuts_);
+  block_->lines = cuts_.line_breaks;
+  const Buffer<uint32_t>& starts = cuts_.line_starts;
+  for (size_t line = 0, end = 0; line < cuts_.records();) {
+    while (end < cuts_.records() && starts[end] - starts[line] < kTilePieces) ++end;
+    find_pairs(starts[line], starts[end]);
+    begin_tile();
+    for (next_pair_ = 0; line < end; ++line) {
+      while (pairs_[next_pair_] < starts[line]) ++next_pair_;
+      line_ = piece(starts[line]).data();
+      parse_line(starts[line], starts[line + 1]);
+    }
+    end_tile();
+  }
+}
+
+void LineParser::find_pairs(uint32_t first, uint32_t end) {
+  uint32_t* pair = scratch(pairs_, end - first + 1);
+  const char* text = text_;
+  const int32_t* cuts = cuts_.cuts.data();
+#pragma GCC unroll 4
+  for (uint32_t index = first; index < end; ++index) {
+    *pair = index;
+    pair += text[cuts[index + 1]] == ':' ? 1 : 0;
+  }
+  *pair++ = UINT32_MAX;
+  pairs_.resize(static_cast<size_t>(pair - pairs_.data()));
+
+  const kernels::Pieces values = pair_pieces(1);
+  const size_t others = kernels::parse_decimals(values, '.', 0, scratch(values_, values.count), scratch(others_, values.count));
+  for (const uint32_t other : std::span(others_).first(others)) {
+    const std::optional<double> value = to_number(values[other]);
+    values_[other] = value ? to_stored(*value, 0).value_or(NAN) : NAN;
+  }
+}
+
+uint32_t* LineParser::begin_record(std::string_view label, size_t most_entries) {
+  float number = 0;
+  if (reads_labels() && is_missing(label)) {
+    ++block_->unlabelled;
+    return nullptr;
+  }
+  if (reads_labels() && !setup_.schema.label_is_class) {
+    const std::optional<double> value = to_number(label);
+    const std::optional<float> stored = value ? to_stored(*value, label_origin_) : std::nullopt;
+    if (!stored) {
+      reject_at(label, not_a_number(label, "Correct it, or pass --loss softmax if labels are classes"));
+      return nullptr;
+    }
+    number = *stored;
+  }
+  const uint32_t start = block_->add_record(layout_.fixed_words() + 1 + 2 * most_entries);
+  block_->words[start + label_word_] = std::bit_cast<uint32_t>(number);
+  scratch(entry_values_, most_entries);
+  return block_->words.data() + start + layout_.fixed_words() + 1;
+}
+
+void LineParser::end_record(std::string_view label, size_t entries) {
+  const size_t count_word = block_->starts.back() + layout_.fixed_words();
+  block_->words[count_word] = static_cast<uint32_t>(entries);
+  if (entries > 0) std::memcpy(block_->words.data() + count_word + 1 + entries, entry_values_.data(), entries * sizeof(float));
+  block_->words.resize(count_word + 1 + 2 * entries);
+  if (reads_labels() && setup_.schema.label_is_class) set_class(block_->starts.size() - 1, label, label.data());
+}
+
+void LineParser::abandon_record(std::string_view text, std::string problem) {
+  block_->words.resize(block_->starts.back());
+  block_->starts.pop_back();
+  reject_at(text, std::move(problem));
+}
+
+void LineParser::reject_at(std::string_view text, std::string problem) {
+  reject(text.data(), fmt::format("column {}", text.data() - line_ + 1), std::move(problem));
+}
+
+}  // namespace schuss

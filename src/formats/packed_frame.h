@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/buffer.h"
+
+namespace schuss {
+
+/// Records, with the slots of the file's own vocabulary. In place of a hashed slot stands the first hashed slot plus
+/// an index into `keys` and `fields`, so that any other vocabulary can place the token anew.
+struct PackedFrame {
+  uint64_t unlabelled = 0;
+  Buffer<uint32_t> words;
+  Buffer<uint64_t> keys;
+  Buffer<uint32_t> fields;
+
+  void serialize(auto& archive) { archive(unlabelled, words, keys, fields); }
+};
+
+}  // namespace schuss

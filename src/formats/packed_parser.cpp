@@ -1,0 +1,185 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <unordered_map>
+
+#include "base/archive.h"
+#include "base/fail.h"
+#include "base/text.h"
+#include "formats/binding.h"
+#include "formats/cells.h"
+#include "formats/packed_frame.h"
+#include "formats/packed_rows.h"
+
+namespace schuss {
+namespace {
+
+class PackedParser : public Parser {
+ public:
+  using Parser::Parser;
+
+ private:
+  /// A word of a packed record and the word of ours that it fills.
+  struct Move {
+    size_t from;
+    size_t to;
+    double shift;  ///< From the packed origin to ours.
+  };
+
+  void parse_rows(Chunk& chunk) override {
+    if (chunk.source != source_) bind_to(chunk.source);
+    try {
+      ArchiveReader(chunk.text())(frame_);
+      expect_well_formed(frame_.keys.size() == frame_.fields.size());
+      block_->unlabelled = frame_.unlabelled;
+      if (frame_.unlabelled > 0 && !reads_labels()) {
+        fail("{} was packed without its rows that have no label, so predictions would not line up with the original. "
+             "Predict from the original", printable(source_->name));
+      }
+      tokens_.clear();
+      for (size_t at = 0; at < frame_.words.size(); at += packed_.words(&frame_.words[at])) {
+        const size_t left = frame_.words.size() - at;
+        expect_well_formed(left >= packed_.fixed_words() + (packed_.has_entries ? 1 : 0) && left >= packed_.words(&frame_.words[at]));
+        add_record(&frame_.words[at]);
+      }
+    } catch (const Malformed& error) {
+      fail("{} is damaged: {}. Pack it again", printable(source_->name), error.what());
+    }
+    const TokenList& names = header().vocabulary.names();
+    resolve(tokens_, [&](const Token& token) {
+      if (token.place[0] < names.size()) return std::string(names.text(token.place[0]));
+      const auto known = hashed_names_.find(token.key);
+      return known != hashed_names_.end() ? known->second : fmt::format("#{:016x}", token.key);
+    });
+  }
+
+  const PackedHeader& header() const { return *source_->packed; }
+
+  void bind_to(const std::shared_ptr<const Source>& source) {
+    const Schema& theirs = source->packed->schema;
+    packed_ = theirs.layout();
+    std::vector<std::string> names;
+    std::vector<size_t> words;
+    size_t number_word = packed_.first_number();
+    size_t category_word = packed_.first_category();
+    for (const Column& column : theirs.columns) {
+      names.push_back(column.name);
+      words.push_back(column.role == Role::kNumber ? number_word++ : column.role == Role::kCategory ? category_word++ : 0);
+    }
+    const std::vector<uint32_t> positions = bind_names(setup_.schema, names, *source, setup_.purpose);
+    numbers_ = categories_ = {};
+    fields_.assign(names.size(), theirs.format == Format::kCsv ? kAbsent : 0);
+    for (uint32_t field = 0; field < positions.size(); ++field) {
+      const Column& ours = setup_.schema.columns[field];
+      const bool is_unread = !reads_labels() && (ours.role == Role::kLabel || ours.role == Role::kWeight);
+      if (ours.role == Role::kIgnored || positions[field] == kAbsent || is_unread) continue;
+      const Column& column = theirs.columns[positions[field]];
+      if (column.role != ours.role || column.name != ours.name) {
+        fail("{} was packed with {} as {}, but it is needed with {} as {}. Pack it again with that option", printable(source->name),
+             in_quotes(column.name), name_of(column.role), in_quotes(ours.name), name_of(ours.role));
+      }
+      const size_t from = words[positions[field]];
+      if (ours.role == Role::kNumber) numbers_.push_back({from, layout_.first_number() + numbers_.size(), column.origin - ours.origin});
+      if (ours.role == Role::kCategory) categories_.push_back({from, layout_.first_category() + categories_.size(), 0});
+      fields_[positions[field]] = field;
+    }
+    label_origins_ = {theirs.label().origin, setup_.schema.label().origin};
+    const TokenList frequent = source->packed->vocabulary.hashed_names().winners();
+    hashed_names_.clear();
+    for (size_t i = 0; i < frequent.size(); ++i) hashed_names_.emplace(frequent.key(i), frequent.text(i));
+    source_ = source;
+  }
+
+  static uint32_t shifted(uint32_t word, double shift) {
+    return shift == 0 ? word : std::bit_cast<uint32_t>(static_cast<float>(static_cast<double>(std::bit_cast<float>(word)) + shift));
+  }
+
+  void add_record(const uint32_t* from) {
+    const uint32_t start = block_->add_record(layout_.fixed_words() + (layout_.has_entries ? 1 + 2 * packed_.entries(from) : 0));
+    uint32_t* to = block_->words.data() + start;
+    if (layout_.has_weight) to[Layout::kWeight] = std::bit_cast<uint32_t>(packed_.weight(from));
+    if (layout_.has_offset) to[Layout::kOffset] = from[Layout::kOffset];
+    for (const Move& move : numbers_) to[move.to] = shifted(from[move.from], move.shift);
+    for (const Move& move : categories_) expect_well_formed(translate(from[move.from], start + move.to));
+    if (layout_.has_entries) add_entries(from, start + layout_.fixed_words());
+    if (reads_labels()) add_label(from[packed_.label()]);
+  }
+
+  void add_entries(const uint32_t* from, size_t count_word) {
+    values_.clear();
+    for (size_t i = 0; i < packed_.entries(from); ++i) {
+      if (translate(packed_.entry_slots(from)[i], count_word + 1 + values_.size())) values_.push_back(packed_.entry_values(from)[i]);
+    }
+    block_->words[count_word] = static_cast<uint32_t>(values_.size());
+    std::ranges::copy(values_, block_->words.data() + count_word + 1 + values_.size());
+    block_->words.resize(count_word + 1 + 2 * values_.size());
+  }
+
+  /// Returns false for the token of a column that is left out.
+  bool translate(uint32_t slot, size_t word) {
+    const Vocabulary& theirs = header().vocabulary;
+    if (slot < theirs.first_named()) {
+      const uint32_t limit = setup_.learns() ? setup_.vocabulary.first_named() : setup_.vocabulary.direct_slots();
+      block_->words[word] = slot < limit ? slot : 0;
+      block_->highest_direct_slot = std::max(block_->highest_direct_slot, block_->words[word]);
+      return true;
+    }
+    const bool is_named = slot < theirs.hashed().first;
+    const uint32_t index = slot - (is_named ? theirs.first_named() : theirs.hashed().first);
+    expect_well_formed(index < (is_named ? theirs.names().size() : frame_.keys.size()));
+    const uint32_t field = is_named ? theirs.names().field(index) : frame_.fields[index];
+    expect_well_formed(field < fields_.size());
+    if (fields_[field] == kAbsent) return false;
+    tokens_.push_back({is_named ? theirs.names().key(index) : frame_.keys[index], static_cast<uint32_t>(word), fields_[field],
+                       {is_named ? index : kAbsent, 0}});
+    return true;
+  }
+
+  void add_label(uint32_t word) {
+    const size_t row = block_->starts.size() - 1;
+    const bool was_class = header().schema.label_is_class;
+    const auto [their_origin, our_origin] = label_origins_;
+    uint32_t& ours = block_->words[block_->starts[row] + label_word_];
+    if (!was_class && !setup_.schema.label_is_class) {
+      ours = shifted(word, their_origin - our_origin);
+      return;
+    }
+    const TokenList& spellings = header().labels.names();
+    expect_well_formed(!was_class || word - 1 < spellings.size());
+    spelling_.clear();
+    if (was_class) {
+      spelling_.assign(spellings.text(word - 1).begin(), spellings.text(word - 1).end());
+    } else if (their_origin == 0) {
+      fmt::format_to(std::back_inserter(spelling_), "{}", std::bit_cast<float>(word));
+    } else {
+      fmt::format_to(std::back_inserter(spelling_), "{}", static_cast<double>(std::bit_cast<float>(word)) + their_origin);
+    }
+    const std::string_view text(spelling_.data(), spelling_.size());
+    if (setup_.schema.label_is_class) {
+      set_class(row, text, nullptr);
+      return;
+    }
+    const std::optional<double> value = read_number(text, '.');
+    const std::optional<float> stored = value ? to_stored(*value, our_origin) : std::nullopt;
+    if (!stored) fail("{}: the label {}", printable(source_->name), not_a_number(text, "Choose a loss for classes"));
+    ours = std::bit_cast<uint32_t>(*stored);
+  }
+
+  std::shared_ptr<const Source> source_;
+  Layout packed_;
+  std::vector<Move> numbers_;
+  std::vector<Move> categories_;
+  std::vector<uint32_t> fields_;  // ours, for each of theirs
+  std::pair<double, double> label_origins_;
+  std::unordered_map<uint64_t, std::string> hashed_names_;
+  PackedFrame frame_;
+  Buffer<Token> tokens_;
+  std::vector<uint32_t> values_;
+  Buffer<char> spelling_ = Buffer<char>(64);
+};
+
+}  // namespace
+
+std::unique_ptr<Parser> make_packed_parser(const ParseSetup& setup) { return std::make_unique<PackedParser>(setup); }
+
+}  // namespace schuss

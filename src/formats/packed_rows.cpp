@@ -1,0 +1,70 @@
+#include "formats/packed_rows.h"
+
+#include "base/archive.h"
+#include "formats/packed_frame.h"
+
+namespace schuss {
+
+PackedReader::PackedReader(const std::string& name, ReadBytes read) : frames_(kPackedRows, name, std::move(read)) {
+  Buffer<char> bytes;
+  frames_.read_frame(bytes);
+  auto header = std::make_shared<PackedHeader>();
+  try {
+    ArchiveReader({bytes.data(), bytes.size()})(*header);
+    header->schema.check();
+    expect_well_formed(header->vocabulary.fields() == header->schema.columns.size());
+  } catch (const Malformed& error) {
+    frames_.fail_damaged(error.what());
+  }
+  header_ = std::move(header);
+}
+
+bool PackedReader::next_frame(Buffer<char>& bytes) {
+  if (frames_read_ == header_->frames) {
+    frames_.expect_end();
+    return false;
+  }
+  frames_.read_frame(bytes);
+  ++frames_read_;
+  return true;
+}
+
+void PackedWriter::add(const Block& block, const Vocabulary& vocabulary) {
+  PackedFrame frame;
+  frame.unlabelled = block.unlabelled;
+  auto open = block.open_slots.begin();
+  for (const uint32_t* record : block.records) {
+    const auto start = static_cast<size_t>(record - block.words.data());
+    const size_t size = layout_.words(record);
+    const size_t copy = frame.words.size();
+    frame.words.insert(frame.words.end(), record, record + size);
+    for (; open != block.open_slots.end() && open->word < start + size; ++open) {
+      if (open->word < start || block.words[open->word] < vocabulary.hashed().first) continue;
+      frame.words[copy + open->word - start] = vocabulary.hashed().first + static_cast<uint32_t>(frame.keys.size());
+      frame.keys.push_back(block.new_tokens.key(open->token));
+      frame.fields.push_back(block.new_tokens.field(open->token));
+    }
+  }
+  ArchiveWriter archive;
+  archive(frame);
+  write_frame(archive.bytes(), ++frames_, [&](std::string_view bytes) { waiting_.write(bytes); });
+}
+
+void PackedWriter::finish(PackedHeader header, AtomicFile& output) {
+  const WriteBytes write = [&](std::string_view bytes) { output.write(bytes); };
+  header.frames = frames_;
+  ArchiveWriter archive;
+  archive(header);
+  write_envelope(kPackedRows, write);
+  write_frame(archive.bytes(), 0, write);
+  const uint64_t size = waiting_.size().value_or(0);
+  Buffer<char> piece;
+  for (uint64_t offset = 0; offset < size; offset += piece.size()) {
+    piece.resize(std::min<uint64_t>(size - offset, uint64_t{1} << 20));
+    waiting_.read_at(offset, piece);
+    write({piece.data(), piece.size()});
+  }
+  output.commit();
+}
+
+}  // namespace schuss

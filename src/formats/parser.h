@@ -1,0 +1,126 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "data/schema.h"
+#include "data/vocabulary.h"
+#include "formats/block.h"
+
+namespace schuss {
+
+enum class Purpose : uint8_t {
+  kLearn,     ///< New tokens get slots. Rows without a label are counted and left out.
+  kPack,      ///< Likewise, and the key of every hashed token is kept.
+  kEvaluate,  ///< The vocabulary is fixed.
+  kPredict,   ///< The vocabulary is fixed, and labels and weights are not read.
+};
+
+inline bool learns(Purpose purpose) { return purpose == Purpose::kLearn || purpose == Purpose::kPack; }
+
+struct ParseSetup {
+  const Schema& schema;
+  const Vocabulary& vocabulary;
+  const Vocabulary& labels;
+  Purpose purpose;
+
+  bool learns() const { return schuss::learns(purpose); }
+};
+
+/// A token on its way to a slot.
+struct Token {
+  uint64_t key;
+  uint32_t word;  ///< Where the slot goes in the block.
+  uint32_t field;
+  uint32_t place[2];  ///< Whatever the parser needs to find its text again.
+};
+
+/// Turns chunks into blocks. Each thread has its own.
+class Parser {
+ public:
+  explicit Parser(const ParseSetup& setup);
+  virtual ~Parser() = default;
+
+  /// May change the chunk's bytes.
+  void parse(Chunk& chunk, Block& block);
+
+ protected:
+  virtual void parse_rows(Chunk& chunk) = 0;
+
+  bool reads_labels() const { return setup_.purpose != Purpose::kPredict; }
+  /// The line of the chunk on which a byte stands.
+  size_t line_of(const char* position);
+  void reject(const char* position, std::string column, std::string problem);
+
+  /// Stores each token's slot, or leaves it open. spell(token) gives its text and is called for few of them.
+  template <class Spell>
+  void resolve(std::span<const Token> tokens, Spell spell);
+  /// Stores the number of a class's spelling, which must lie in a Buffer, or leaves it open.
+  void set_class(size_t row, std::string_view text, const char* position) {
+    const uint64_t key = token_key(text, kLabelSeed);
+    const uint32_t code = labels_.find(key);
+    block_->words[block_->starts[row] + label_word_] = code;
+    if (code == 0) block_->open_labels.push_back({row, line_of(position), key, spell_class(text)});
+  }
+  virtual std::string spell_class(std::string_view text) const { return std::string(text); }
+
+  /// value - origin as a record holds it, unless it is too large.
+  static std::optional<float> to_stored(double value, double origin);
+  /// What is wrong with text that should have been a number.
+  static std::string not_a_number(std::string_view text, std::string_view remedy);
+
+  ParseSetup setup_;
+  Layout layout_;
+  size_t label_word_;
+  Block* block_ = nullptr;
+
+ private:
+  static constexpr uint64_t kLabelSeed = 0x6c62272e07bb0142;
+  enum class Unknown : uint8_t { kOpen, kIgnored, kHashed, kAllHashed };
+
+  std::vector<Unknown> unknown_;  // for each field: what becomes of a token that is not in the dictionary
+  Dictionary::View dictionary_;
+  Dictionary::View labels_;
+  size_t sample_stride_ = 1;
+  size_t next_sample_ = 0;
+  std::string_view text_;
+  const char* counted_to_ = nullptr;
+  size_t lines_counted_ = 0;
+};
+
+template <class Spell>
+void Parser::resolve(std::span<const Token> tokens, Spell spell) {
+  const Vocabulary& vocabulary = setup_.vocabulary;
+  const Dictionary::View dictionary = dictionary_;
+  const HashedSlots hashed = vocabulary.hashed();
+  uint32_t* words = block_->words.data();
+  constexpr size_t kAhead = 16;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    const Token& token = tokens[i];
+    const Unknown unknown = unknown_[token.field];
+    if (unknown == Unknown::kAllHashed) {
+      words[token.word] = hashed.slot(token.key);
+      continue;
+    }
+    if (i + kAhead < tokens.size()) dictionary.prefetch(tokens[i + kAhead].key);
+    const uint32_t slot = dictionary.find(token.key);
+    words[token.word] = slot == 0 && unknown == Unknown::kHashed ? hashed.slot(token.key) : slot;
+    if (unknown == Unknown::kOpen && slot == 0) {
+      block_->open_slots.push_back({token.word, static_cast<uint32_t>(block_->new_tokens.size())});
+      block_->new_tokens.add(token.key, token.field, spell(token));
+    }
+  }
+  if (!setup_.learns()) return;
+  // Whether an open token ends up hashed depends on timing here, so the sample is sorted out later.
+  for (; next_sample_ < tokens.size(); next_sample_ += sample_stride_) {
+    const Token& token = tokens[next_sample_];
+    if (words[token.word] == 0 || words[token.word] >= hashed.first) block_->hashed_sample.add(token.key, token.field, spell(token));
+  }
+  next_sample_ -= tokens.size();
+}
+
+}  // namespace schuss

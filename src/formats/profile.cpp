@@ -1,0 +1,112 @@
+#include "formats/profile.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/hash.h"
+#include "formats/cells.h"
+#include "formats/libsvm_parser.h"
+#include "formats/table_rows.h"
+#include "formats/vw_parser.h"
+
+namespace schuss {
+namespace {
+
+constexpr size_t kFirstNumbers = 64;
+constexpr size_t kFirstWords = 2048;
+
+template <class T>
+void add_if_new(std::vector<T>& few, T value) {
+  if (few.size() < ColumnProfile::kFew && std::ranges::find(few, value) == few.end()) few.push_back(value);
+}
+
+template <class T>
+void fill_up(std::vector<T>& first, const std::vector<T>& more, size_t most) {
+  first.insert(first.end(), more.begin(), more.begin() + static_cast<ptrdiff_t>(std::min(more.size(), most - first.size())));
+}
+
+}  // namespace
+
+void ColumnProfile::add(std::string_view cell, char point) {
+  if (is_missing_number(cell)) return;
+  if (const std::optional<double> value = read_number(cell, point)) {
+    ++numbers_;
+    if (first_numbers_.size() < kFirstNumbers) first_numbers_.push_back(*value);
+    add_if_new(few_numbers_, *value);
+    return;
+  }
+  if (is_infinity(cell)) return;  // a number, which the parser will refuse by name
+  ++words_;
+  spaces_ += static_cast<uint64_t>(std::ranges::count(cell, ' '));
+  const uint64_t hash = hash_bytes(cell);
+  if (first_words_.size() < kFirstWords) first_words_.push_back(hash);
+  add_if_new(few_words_, hash);
+}
+
+void ColumnProfile::merge(const ColumnProfile& other) {
+  numbers_ += other.numbers_;
+  words_ += other.words_;
+  spaces_ += other.spaces_;
+  fill_up(first_numbers_, other.first_numbers_, kFirstNumbers);
+  fill_up(first_words_, other.first_words_, kFirstWords);
+  for (const double value : other.few_numbers_) add_if_new(few_numbers_, value);
+  for (const uint64_t hash : other.few_words_) add_if_new(few_words_, hash);
+}
+
+bool ColumnProfile::is_numeric() const {
+  const bool are_levels = few_numbers_.size() < kFew && few_words_.size() >= 3 && few_words_.size() >= few_numbers_.size();
+  return 10 * words_ <= filled() && !are_levels;
+}
+
+Role ColumnProfile::role() const {
+  if (is_numeric()) return Role::kNumber;
+  const double words_a_cell = 1 + static_cast<double>(spaces_) / static_cast<double>(filled());
+  if (words_a_cell < (words_ >= 20 ? 2.5 : 5)) return Role::kCategory;
+  return 2 * distinct_words() > first_words_.size() ? Role::kText : Role::kCategory;
+}
+
+size_t ColumnProfile::distinct_words() const {
+  std::vector<uint64_t> hashes = first_words_;
+  std::ranges::sort(hashes);
+  return hashes.size() - std::ranges::unique(hashes).size();
+}
+
+double ColumnProfile::origin() const {
+  if (first_numbers_.empty()) return 0;
+  std::vector<double> values = first_numbers_;
+  std::ranges::sort(values);
+  const double median = values[values.size() / 2];
+  const double spread = values[values.size() - 1 - values.size() / 8] - values[values.size() / 8];
+  // A constant start says nothing of the rest, unless the constant itself has more digits than a float.
+  const bool is_narrow = spread > 0 ? std::abs(median) > 256 * spread : std::abs(median) > 0x1p24 && std::abs(median) < 0x1p63;
+  return is_narrow ? median : 0;
+}
+
+void Profile::add(const Schema& schema, const Chunk& chunk, size_t most_rows, bool all_labels) {
+  if (chunk.source->packed) return;
+  if (schema.format != Format::kCsv) {
+    std::string_view text = chunk.text();
+    for (size_t row = 0; !text.empty() && (all_labels || row < most_rows); ++row) {
+      const std::string_view line = text.substr(0, text.find('\n'));
+      text.remove_prefix(line.size() + 1);
+      columns_[0].add(schema.format == Format::kVw ? read_vw_prefix(line.substr(0, line.find('|'))).label : libsvm_label(line), '.');
+    }
+    return;
+  }
+  const Binding binding = bind(schema, *chunk.source, Purpose::kLearn);
+  TableRows rows;
+  rows.cut(chunk, binding, [](const char*, const std::string&, const std::string&) {});
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    const Role role = schema.columns[column].role;
+    if (role == Role::kIgnored || role == Role::kWeight) continue;
+    const kernels::Pieces cells = rows.cells(rows.picks(), binding.positions[column]);
+    const size_t count = role == Role::kLabel && all_labels ? cells.count : std::min(cells.count, most_rows);
+    for (size_t row = 0; row < count; ++row) columns_[column].add(cells[row], chunk.source->point);
+  }
+}
+
+void Profile::merge(const Profile& other) {
+  for (size_t column = 0; column < columns_.size(); ++column) columns_[column].merge(other.columns_[column]);
+}
+
+}  // namespace schuss

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "data/schema.h"
+#include "formats/source.h"
+
+namespace schuss {
+
+/// What some cells of one column look like. Profiles of different rows add up.
+class ColumnProfile {
+ public:
+  void add(std::string_view cell, char point);
+  void merge(const ColumnProfile& other);
+
+  uint64_t filled() const { return numbers_ + words_; }
+  /// A few words among many numbers are mistakes. More of them make the numbers names.
+  bool is_numeric() const;
+  /// Number, category or text.
+  Role role() const;
+  bool is_mostly_numbers() const { return numbers_ > words_; }
+  /// Counted up to kFew.
+  size_t distinct_numbers() const { return few_numbers_.size(); }
+  /// Among the first cells.
+  size_t distinct_words() const;
+  /// A typical value, if values lie so close together that a float would lose their differences. Otherwise 0.
+  double origin() const;
+
+  static constexpr size_t kFew = 16;
+
+ private:
+  uint64_t numbers_ = 0;
+  uint64_t words_ = 0;  // cells that are not numbers
+  uint64_t spaces_ = 0;
+  std::vector<double> first_numbers_;
+  std::vector<double> few_numbers_;
+  std::vector<uint64_t> first_words_;
+  std::vector<uint64_t> few_words_;
+};
+
+/// A profile for each column of a schema.
+class Profile {
+ public:
+  explicit Profile(const Schema& schema) : columns_(schema.columns.size()) {}
+
+  /// Looks at every label of the chunk, or with `all_labels` false at those of the same first rows as for the rest.
+  void add(const Schema& schema, const Chunk& chunk, size_t most_rows, bool all_labels);
+  void merge(const Profile& other);
+  const ColumnProfile& operator[](size_t column) const { return columns_[column]; }
+
+ private:
+  std::vector<ColumnProfile> columns_;
+};
+
+}  // namespace schuss

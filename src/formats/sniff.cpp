@@ -1,0 +1,113 @@
+#include "formats/sniff.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "formats/sniff_table.h"
+#include "formats/vw_parser.h"
+
+namespace schuss {
+namespace {
+
+using Lines = std::vector<std::string_view>;
+constexpr size_t kNowhere = std::string_view::npos;
+
+Lines first_lines(std::string_view text) {
+  Lines lines;
+  while (!text.empty() && lines.size() < 100) {
+    const size_t end = text.find('\n');
+    const std::string_view line = text.substr(0, end);
+    if (!trim(line).empty() && !trim(line).starts_with('#')) lines.push_back(line);
+    text.remove_prefix(end + 1);
+  }
+  return lines;
+}
+
+bool most(const Lines& lines, const auto& holds) { return 2 * std::ranges::count_if(lines, holds) > std::ssize(lines); }
+
+/// The line goes on "index:number" after at most a label.
+bool has_index_pair(std::string_view line) {
+  line = trim(line.substr(0, line.find('#')));
+  const size_t colon = line.find(':');
+  if (colon == kNowhere) return false;
+  const size_t start = line.find_last_of(" \t", colon) + 1;
+  const std::string_view index = line.substr(start, colon - start);
+  const std::string_view value = line.substr(colon + 1, line.find_first_of(" \t", colon) - colon - 1);
+  return trim(line.substr(0, start)).find_first_of(" \t|;\"") == kNowhere && (to_whole_number(index) || index == "qid") &&
+         to_number(value);
+}
+
+bool fits_libsvm(const Lines& lines) {
+  const auto is_lone_label = [](std::string_view line) { return trim(line).find_first_of(" \t,;|") == kNowhere; };
+  const auto fits = [&](std::string_view line) { return has_index_pair(line) || is_lone_label(line); };
+  return lines.empty() || (fits(lines.front()) && most(lines, fits));
+}
+
+bool fits_vw(const Lines& lines) {
+  return lines.empty() || most(lines, [](std::string_view line) {
+           return line.find('|') != kNowhere && line.substr(0, line.find('|')).find_first_of(";\"") == kNowhere &&
+                  std::count(line.begin(), line.begin() + static_cast<ptrdiff_t>(line.find('|')), ',') == 0;
+         });
+}
+
+/// Tells VW's bars from those of a table.
+bool is_clearly_vw(const Lines& lines) {
+  const auto has_vw_start = [](std::string_view line) {
+    const std::string_view prefix = line.substr(0, line.find('|'));
+    return prefix.empty() || prefix.ends_with(' ') || prefix.starts_with(' ') ||
+           (prefix.find(' ') != kNowhere && to_number(prefix.substr(0, prefix.find(' '))));
+  };
+  const auto is_padded_table_row = [&](std::string_view line) {
+    const auto cells = split(line, '|');
+    return cells.size() > 2 && cells.size() == split(lines.front(), '|').size() &&
+           std::all_of(cells.begin() + 1, cells.end(), [](auto cell) { return cell.empty() || cell.front() == ' '; });
+  };
+  if (lines.empty() || !fits_vw(lines) || !most(lines, has_vw_start)) return false;
+  return to_number(trim(split(lines.front(), '|').front())) || !most(lines, is_padded_table_row);
+}
+
+Format sniff_format(const Lines& lines, std::optional<Format> expected) {
+  if (expected == Format::kVw && fits_vw(lines)) return Format::kVw;
+  if (fits_libsvm(lines) && (expected == Format::kLibsvm || std::ranges::any_of(lines, has_index_pair))) return Format::kLibsvm;
+  return is_clearly_vw(lines) ? Format::kVw : Format::kCsv;
+}
+
+}  // namespace
+
+void check_is_text(std::string_view start, std::string_view name) {
+  struct Signature {
+    std::string_view bytes;
+    std::string_view advice;
+  };
+  constexpr std::string_view kUtf16 = "is UTF-16 text. Save it as UTF-8, or pipe it through iconv -f UTF-16 -t UTF-8";
+  constexpr std::array<Signature, 8> kSignatures = {{
+      {"\xff\xfe", kUtf16},
+      {"\xfe\xff", kUtf16},
+      {"PAR1\x15", "is a Parquet file. Save it as CSV"},
+      {"PK\x03\x04", "is a zip archive or a spreadsheet. Unpack it, or save it as CSV"},
+      {"BZh91AY", "is packed with bzip2. Pipe it through bzcat"},
+      {"\xfd\x37zXZ", "is packed with xz. Pipe it through xzcat"},
+      {"\x89SCHUSS", "is a schuss model, not data"},
+      {"{\"", "is JSON. Save it as CSV"},
+  }};
+  for (const Signature& signature : kSignatures) {
+    if (start.starts_with(signature.bytes)) fail("{} {}", printable(name), signature.advice);
+  }
+  if (start.substr(0, 512).find('\0') != kNowhere) {
+    fail("{} is not UTF-8 text: it has zero bytes. schuss reads CSV, LIBSVM and VW text, plain or in gzip or zstd", printable(name));
+  }
+}
+
+size_t sniff(std::string_view start, bool is_whole, const Options& options, std::optional<Format> expected, Source& source) {
+  const Lines lines = first_lines(start);
+  const bool has_table_options = options.separator || options.decimal || options.header || options.no_header;
+  source.format = options.format ? *options.format : has_table_options ? Format::kCsv : sniff_format(lines, expected);
+  if (source.format == Format::kCsv) return sniff_table(start, is_whole, options, source);
+  source.has_tags = source.format == Format::kVw &&
+                    std::ranges::any_of(lines, [](auto line) { return !read_vw_prefix(line.substr(0, line.find('|'))).tag.empty(); });
+  return 0;
+}
+
+}  // namespace schuss

@@ -1,0 +1,234 @@
+#include "formats/table_parser.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstring>
+
+#include "formats/cells.h"
+#include "formats/table_rows.h"
+#include "formats/words.h"
+#include "kernels/decimals.h"
+
+namespace schuss {
+namespace {
+
+using kernels::Pieces;
+
+/// Works on tiles of rows, one column at a time: cells of one column are alike, which suits vectors and branches.
+class TableParser : public Parser {
+ public:
+  using Parser::Parser;
+
+ private:
+  static constexpr size_t kTileRows = 128;
+
+  /// A column of this source and the word of the record that it fills.
+  struct Target {
+    const Column* column;
+    uint32_t field;
+    uint32_t position;
+    uint32_t word;
+    uint64_t seed;
+  };
+
+  void parse_rows(Chunk& chunk) override {
+    if (chunk.source != source_) bind_to(chunk.source);
+    text_ = chunk.bytes.data();
+    rows_.cut(chunk, binding_, [&](const char* position, std::string column, std::string problem) {
+      reject(position, std::move(column), std::move(problem));
+    });
+    block_->lines = rows_.lines();
+    Buffer<uint32_t>& picks = rows_.picks();
+    if (reads_labels()) block_->unlabelled = std::erase_if(picks, [&](uint32_t pick) { return lacks_label(pick); });
+
+    size_t kept = 0;
+    for (size_t first = 0; first < picks.size(); first += kTileRows) {
+      std::span<uint32_t> tile = std::span(picks).subspan(first, std::min(kTileRows, picks.size() - first));
+      while (!convert_numbers(tile)) tile = tile.first(tile.size() - std::ranges::remove(tile, kAbsent).size());
+      add_records(tile);
+      std::memmove(&picks[kept], tile.data(), tile.size_bytes());
+      kept += tile.size();
+    }
+    picks.resize(kept);
+    if (!block_->bad_rows.empty()) place_bad_rows();
+  }
+
+  std::string spell_class(std::string_view text) const override { return undo_doubled_quotes(text); }
+
+  void bind_to(const std::shared_ptr<const Source>& source) {
+    binding_ = bind(setup_.schema, *source, setup_.purpose);
+    source_ = source;
+    numbers_ = categories_ = texts_ = {};
+    weight_is_absent_ = false;
+    size_t number_word = layout_.first_number();
+    for (uint32_t field = 0; field < setup_.schema.columns.size(); ++field) {
+      const Column& column = setup_.schema.columns[field];
+      const auto target = [&](size_t word) {
+        return Target{&column, field, binding_.positions[field], static_cast<uint32_t>(word), field_seed(column.name)};
+      };
+      if (column.role == Role::kNumber) numbers_.push_back(target(number_word++));
+      if (column.role == Role::kCategory) categories_.push_back(target(layout_.first_category() + categories_.size()));
+      if (column.role == Role::kText) texts_.push_back(target(0));
+      if (column.role == Role::kLabel) label_ = target(label_word_);
+      if (column.role == Role::kLabel && reads_labels() && !setup_.schema.label_is_class) numbers_.push_back(label_);
+      if (column.role == Role::kWeight) weight_is_absent_ = !reads_labels() || binding_.positions[field] == kAbsent;
+      if (column.role == Role::kWeight && !weight_is_absent_) numbers_.push_back(target(Layout::kWeight));
+    }
+  }
+
+  bool lacks_label(uint32_t pick) const {
+    const std::string_view cell = rows_.cells({&pick, 1}, label_.position)[0];
+    if (!cell.empty() && is_digit(cell.back())) return false;
+    return setup_.schema.label_is_numeric ? is_missing_number(cell) : is_missing(cell);
+  }
+
+  /// Fills `values_`, column by column. Where a row is bad, marks its pick as absent and returns false.
+  bool convert_numbers(std::span<uint32_t> tile) {
+    const size_t rows = tile.size();
+    uint32_t* cell = scratch(cells_, numbers_.size() * rows);
+    for (const Target& target : numbers_) {
+      for (const uint32_t pick : tile) *cell++ = pick + target.position;
+    }
+    scratch(values_, cells_.size());
+    scratch(others_, cells_.size());
+    bool all_good = true;
+    const auto reject_cell = [&](size_t index, std::string problem) {
+      if (std::exchange(tile[index % rows], kAbsent) == kAbsent) return;
+      const Target& target = numbers_[index / rows];
+      reject(rows_.raw_cell(cells_[index]).data(),
+             fmt::format("column {} ({})", target.position + 1, in_quotes(target.column->name)), std::move(problem));
+      all_good = false;
+    };
+
+    for (size_t first = 0, end = 0; first < numbers_.size(); first = end) {
+      const double origin = numbers_[first].column->origin;
+      while (end < numbers_.size() && numbers_[end].column->origin == origin) ++end;
+      const Pieces cells = rows_.cells(std::span(cells_).subspan(first * rows, (end - first) * rows));
+      const size_t others = kernels::parse_decimals(cells, source_->point, origin, values_.data() + first * rows, others_.data());
+      for (const uint32_t other : std::span(others_).first(others)) {
+        const size_t index = first * rows + other;
+        if (const auto value = read_unusual_number(cells[other], origin)) {
+          values_[index] = *value;
+        } else {
+          reject_cell(index, not_a_number(cells[other], remedy_for(*numbers_[index / rows].column)));
+        }
+      }
+    }
+    for (size_t j = 0; j < numbers_.size() && layout_.has_weight; ++j) {
+      for (size_t index = j * rows; numbers_[j].column->role == Role::kWeight && index < (j + 1) * rows; ++index) {
+        if (values_[index] >= 0) continue;
+        reject_cell(index, fmt::format("a weight must be 0 or more, not {}. Correct it", in_quotes(rows_.cells(cells_)[index])));
+      }
+    }
+    return all_good;
+  }
+
+  std::optional<float> read_unusual_number(std::string_view cell, double origin) const {
+    if (is_missing_number(cell)) return NAN;
+    const std::optional<double> value = read_number(cell, source_->point);
+    return value ? to_stored(*value, origin) : std::nullopt;
+  }
+
+  static std::string remedy_for(const Column& column) {
+    if (column.role == Role::kNumber) return fmt::format("Correct it, or pass --categorical {}", in_quotes(column.name));
+    return column.role == Role::kLabel ? "Correct it, or pass --loss softmax if labels are classes" : "Correct it";
+  }
+
+  void add_records(std::span<const uint32_t> tile) {
+    const size_t first_row = block_->starts.size();
+    const size_t fixed = layout_.fixed_words();
+    if (texts_.empty()) {
+      const size_t first_word = block_->words.size();
+      block_->words.resize(first_word + tile.size() * fixed);
+      block_->starts.resize(first_row + tile.size());
+      for (size_t r = 0; r < tile.size(); ++r) block_->starts[first_row + r] = static_cast<uint32_t>(first_word + r * fixed);
+    } else {
+      for (const uint32_t pick : tile) add_record_with_words(pick);
+    }
+
+    const std::span<const uint32_t> starts = std::span(block_->starts).subspan(first_row);
+    const float* value = values_.data();
+    for (const Target& target : numbers_) {
+      uint32_t* column = block_->words.data() + target.word;
+#pragma GCC unroll 4
+      for (const uint32_t start : starts) column[start] = std::bit_cast<uint32_t>(*value++);
+    }
+    for (size_t r = 0; r < starts.size() && weight_is_absent_; ++r) block_->words[starts[r] + Layout::kWeight] = std::bit_cast<uint32_t>(1.0F);
+    for (const Target& target : categories_) add_categories(target, tile, starts);
+    if (!reads_labels() || !setup_.schema.label_is_class) return;
+    const Pieces labels = rows_.cells(tile, label_.position);
+    for (size_t r = 0; r < tile.size(); ++r) set_class(first_row + r, labels[r], labels[r].data());
+  }
+
+  void add_categories(const Target target, std::span<const uint32_t> tile, std::span<const uint32_t> starts) {
+    const Pieces cells = rows_.cells(tile, target.position);
+    Token* tokens = scratch(tokens_, tile.size());
+    const uint64_t missing = token_key({text_, 0}, target.seed);
+    for (uint32_t r = 0; r < tile.size(); ++r) {
+      const std::string_view cell = cells[r];
+      uint64_t key = token_key(cell, target.seed);
+      if (cell.size() - 1 < 4 && is_missing(cell)) [[unlikely]] {
+        key = missing;
+      }
+      tokens[r] = {key, starts[r] + target.word, target.field, {r, 0}};
+    }
+    resolve(tokens_, [&](const Token& token) { return token.key == missing ? "" : unquote(cells.raw(token.place[0])); });
+  }
+
+  void add_record_with_words(uint32_t pick) {
+    tokens_.clear();
+    counts_.clear();
+    const auto first_slot = static_cast<uint32_t>(block_->words.size() + layout_.fixed_words() + 1);
+    for (const Target& target : texts_) {
+      const std::string_view cell = Pieces::unwrap(rows_.raw_cell(pick + target.position));
+      if (is_missing(cell)) continue;
+      const auto start = static_cast<uint32_t>(lowered_.size());
+      lowered_.resize(start + cell.size());
+      std::memcpy(&lowered_[start], cell.data(), cell.size());
+      for (const WordCounter::Word& word : words_.count(&lowered_[start], cell.size(), target.seed)) {
+        tokens_.push_back({word.key, first_slot + static_cast<uint32_t>(tokens_.size()), target.field, {start + word.start, word.size}});
+        counts_.push_back(std::bit_cast<uint32_t>(word.count));
+      }
+    }
+    block_->add_record(layout_.fixed_words() + 1 + 2 * tokens_.size());
+    block_->words[first_slot - 1] = static_cast<uint32_t>(tokens_.size());
+    std::ranges::copy(counts_, block_->words.data() + first_slot + tokens_.size());
+    resolve(tokens_, [&](const Token& token) { return std::string_view(&lowered_[token.place[0]], token.place[1]); });
+    lowered_.clear();
+  }
+
+  /// Bad rows were found out of order, so only now can the good rows before each be counted.
+  void place_bad_rows() {
+    std::ranges::stable_sort(block_->bad_rows, {}, &BadRow::line);
+    size_t before = 0;
+    for (BadRow& bad : block_->bad_rows) {
+      while (before < rows_.picks().size() && line_of(rows_.raw_cell(rows_.picks()[before]).data()) < bad.line) ++before;
+      bad.rows_before = before;
+    }
+  }
+
+  std::shared_ptr<const Source> source_;
+  Binding binding_;
+  std::vector<Target> numbers_;
+  std::vector<Target> categories_;
+  std::vector<Target> texts_;
+  Target label_{};
+  bool weight_is_absent_ = false;
+
+  const char* text_ = nullptr;
+  TableRows rows_;
+  Buffer<uint32_t> cells_;
+  Buffer<float> values_;
+  Buffer<uint32_t> others_;
+  Buffer<Token> tokens_;
+  WordCounter words_;
+  Buffer<char> lowered_;
+  std::vector<uint32_t> counts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Parser> make_table_parser(const ParseSetup& setup) { return std::make_unique<TableParser>(setup); }
+
+}  // namespace schuss

@@ -1,0 +1,45 @@
+#include "formats/table_rows.h"
+
+#include <fmt/core.h>
+
+#include "formats/cells.h"
+
+namespace schuss {
+
+void TableRows::cut(const Chunk& chunk, const Binding& binding, const OnBadRow& on_bad_row) {
+  text_ = chunk.bytes.data();
+  kernels::cut_cells(chunk.text(), chunk.source->separator, chunk.source->quote, cuts_);
+  const bool has_breaks_in_quotes = cuts_.line_breaks != cuts_.records();
+  uint32_t* pick = scratch(picks_, cuts_.records());
+  for (size_t line = chunk.is_first && binding.skips_header ? 1 : 0; line < cuts_.records(); ++line) {
+    const uint32_t first = cuts_.line_starts[line];
+    const uint32_t end = cuts_.line_starts[line + 1];
+    if ((end - first == binding.width && !has_breaks_in_quotes) || is_row(first, end, binding.width, on_bad_row)) *pick++ = first;
+  }
+  picks_.resize(static_cast<size_t>(pick - picks_.data()));
+  if (cuts_.open_quote) {
+    on_bad_row(text_ + cuts_.cuts.back() + 1, fmt::format("column {}", cuts_.cuts.size() - cuts_.line_starts.back()),
+               "a quote opens here and never closes. Close it");
+  }
+}
+
+bool TableRows::is_row(uint32_t first, uint32_t end, size_t width, const OnBadRow& on_bad_row) const {
+  size_t filled = 0;
+  for (uint32_t cell = first; cell < end; ++cell) {
+    if (is_runaway_quote(raw_cell(cell))) {
+      on_bad_row(raw_cell(cell).data(), fmt::format("column {}", cell - first + 1),
+                 "a quote opens here and runs on into the rows below. Close it");
+      return false;
+    }
+    if (!trim(raw_cell(cell)).empty()) filled = cell - first + 1;
+  }
+  const size_t cells = end - first;
+  if (cells >= width && filled <= width) return true;
+  if (filled == 0) return false;
+  on_bad_row(raw_cell(first).data(), fmt::format("column {}", std::min(cells, width) + 1),
+             fmt::format("the row has {} where {} {} expected. {}", counted(cells, "cell"), width, width == 1 ? "is" : "are",
+                         cells > width ? "Put quotes round cells that hold the separator" : "Complete it"));
+  return false;
+}
+
+}  // namespace schuss

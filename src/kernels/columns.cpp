@@ -1,0 +1,108 @@
+#include "kernels/columns.h"
+
+#include <bit>
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/columns.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace schuss::kernels::HWY_NAMESPACE {
+namespace {
+
+template <class D>
+HWY_INLINE hn::Vec<D> load_numbers(D d, const uint32_t* words) {
+  return hn::BitCast(d, hn::LoadU(hn::RebindToUnsigned<D>(), words));
+}
+
+}  // namespace
+
+void standardise_kernel(Records records, const ColumnTransform& shared, std::span<const uint32_t> indicators, float* rows, size_t stride) {
+  const ColumnTransform t = shared;  // a copy, which the stores below cannot alias
+  const Floats d;
+  for (const uint32_t* record : records) {
+    size_t j = 0;
+    for (; j < t.columns; j += hn::Lanes(d)) {
+      const FloatVector x = load_numbers(d, record + t.first_word + j);
+      const FloatVector held = hn::Clamp(x, hn::LoadU(d, t.low + j), hn::LoadU(d, t.high + j));
+      const FloatVector z = hn::Mul(hn::Sub(held, hn::LoadU(d, t.centre + j)), hn::LoadU(d, t.factor + j));
+      hn::StoreU(hn::IfThenElseZero(hn::Eq(x, x), z), d, rows + j);
+    }
+    for (; j < stride; j += hn::Lanes(d)) {
+      hn::StoreU(hn::Zero(d), d, rows + j);
+      __asm__("");  // or the compiler calls memset for a vector or two
+    }
+    float* flag = rows + t.columns;
+    for (const uint32_t column : indicators) {
+      const bool is_nan = (record[t.first_word + column] << 1) > 0xff000000;
+      const uint32_t bits = is_nan ? std::bit_cast<uint32_t>(1.0F) : 0;  // as integers, so that it takes no branch
+      std::memcpy(flag++, &bits, sizeof bits);
+    }
+    *flag = 1;
+    rows += stride;
+  }
+}
+
+size_t first_beyond_kernel(const float* values, size_t count, float limit) {
+  const Floats d;
+  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+    const auto beyond = hn::Gt(hn::Abs(hn::LoadU(d, values + i)), hn::Set(d, limit));
+    if (!hn::AllFalse(d, beyond)) return HWY_MIN(count, i + hn::FindKnownFirstTrue(d, beyond));
+  }
+  return count;
+}
+
+void add_to_sums_kernel(Records records, size_t first_word, size_t columns, const float* weights, const ColumnSums& sums) {
+  using Doubles = hn::CappedTag<double, kLanes>;
+  const Doubles d;
+  const hn::Rebind<float, Doubles> single;
+  for (size_t j = 0; j < columns; j += hn::Lanes(d)) {
+    auto total = hn::LoadU(d, sums.weight + j);
+    auto sum = hn::LoadU(d, sums.sum + j);
+    auto squares = hn::LoadU(d, sums.squares + j);
+    auto low = hn::LoadU(d, sums.low + j);
+    auto high = hn::LoadU(d, sums.high + j);
+    for (size_t r = 0; r < records.size(); ++r) {
+      const auto raw = hn::PromoteTo(d, load_numbers(single, records[r] + first_word + j));
+      const auto present = hn::Eq(raw, raw);
+      const auto x = hn::IfThenElseZero(present, raw);
+      const auto weight = hn::IfThenElseZero(present, hn::Set(d, weights != nullptr ? weights[r] : 1.0F));
+      total = hn::Add(total, weight);
+      sum = hn::MulAdd(weight, x, sum);
+      squares = hn::MulAdd(hn::Mul(weight, x), x, squares);
+      low = hn::Min(low, hn::IfThenElse(present, x, hn::Inf(d)));
+      high = hn::Max(high, hn::IfThenElse(present, x, hn::Neg(hn::Inf(d))));
+    }
+    hn::StoreU(total, d, sums.weight + j);
+    hn::StoreU(sum, d, sums.sum + j);
+    hn::StoreU(squares, d, sums.squares + j);
+    hn::StoreU(low, d, sums.low + j);
+    hn::StoreU(high, d, sums.high + j);
+  }
+}
+
+}  // namespace schuss::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace schuss::kernels {
+
+HWY_EXPORT(standardise_kernel);
+HWY_EXPORT(first_beyond_kernel);
+HWY_EXPORT(add_to_sums_kernel);
+
+void standardise(Records records, const ColumnTransform& transform, std::span<const uint32_t> indicators, float* rows, size_t stride) {
+  HWY_DYNAMIC_DISPATCH(standardise_kernel)(records, transform, indicators, rows, stride);
+}
+size_t first_beyond(const float* values, size_t count, float limit) {
+  return HWY_DYNAMIC_DISPATCH(first_beyond_kernel)(values, count, limit);
+}
+void add_to_sums(Records records, size_t first_word, size_t columns, const float* weights, const ColumnSums& sums) {
+  HWY_DYNAMIC_DISPATCH(add_to_sums_kernel)(records, first_word, columns, weights, sums);
+}
+
+}  // namespace schuss::kernels
+#endif

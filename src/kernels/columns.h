@@ -1,0 +1,42 @@
+#pragma once
+
+// Work on the numeric columns of records: rows of 32-bit words in which the numbers are floats and NaN is missing.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace schuss::kernels {
+
+using Records = std::span<const uint32_t* const>;
+
+/// z = (clamp(x, low, high) - centre) * factor. Each array is padded with zeros to a multiple of kLanes.
+struct ColumnTransform {
+  size_t first_word;
+  size_t columns;
+  const float* low;
+  const float* high;
+  const float* centre;
+  const float* factor;
+};
+
+/// Fills rows of `stride` floats: each z or 0 for a missing value, a flag for each of the `indicators` that tells
+/// whether that column is missing, a 1, and zeros.
+void standardise(Records records, const ColumnTransform& transform, std::span<const uint32_t> indicators, float* rows, size_t stride);
+
+/// The position of the first value larger in size than `limit`, or `count`.
+size_t first_beyond(const float* values, size_t count, float limit);
+
+/// Weighted sums over the values that are present. Each array is padded to a multiple of kLanes.
+struct ColumnSums {
+  double* weight;
+  double* sum;
+  double* squares;
+  double* low;
+  double* high;
+};
+
+/// `weights` may be null.
+void add_to_sums(Records records, size_t first_word, size_t columns, const float* weights, const ColumnSums& sums);
+
+}  // namespace schuss::kernels

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/rows.h"
+#include "schuss/options.h"
+
+namespace schuss::kernels {
+
+/// Labels are 0 or 1 for logistic and hinge loss, and the class's number for softmax.
+struct LossFunction {
+  Loss kind = Loss::kSquared;
+  size_t outputs = 1;
+  float parameter = 0;    ///< Huber's delta, or the quantile.
+  float rounding = 1e-9F;  ///< The width over which the corner of hinge and quantile loss is rounded off.
+
+  size_t width() const { return outputs == 1 ? 1 : (outputs + kLanes - 1) / kLanes * kLanes; }
+};
+
+// `scores` has loss.width() floats a row. All arrays must lie in Buffers.
+
+/// Writes each row's loss and returns their sum, weighted. A score that is not finite gives NaN.
+double costs(const LossFunction& loss, const Rows& rows, const float* scores, float* row_costs);
+/// Writes the derivative of each row's loss by its scores, times the row's weight.
+void slopes(const LossFunction& loss, const Rows& rows, const float* scores, float* row_slopes);
+
+}  // namespace schuss::kernels

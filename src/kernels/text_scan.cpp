@@ -1,0 +1,187 @@
+#include "kernels/text_scan.h"
+
+#include <bit>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/text_scan.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace schuss::kernels::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+namespace {
+
+constexpr size_t kBlock = 64;
+using Bytes = hn::CappedTag<uint8_t, kBlock>;
+
+/// Bit i tells whether byte i of the block is one of the characters.
+template <class... Chars>
+HWY_INLINE uint64_t where(const char* block, Chars... characters) {
+  const Bytes d;
+  uint64_t bits = 0;
+  for (size_t i = 0; i < kBlock; i += hn::Lanes(d)) {
+    const auto bytes = hn::LoadU(d, reinterpret_cast<const uint8_t*>(block) + i);
+    auto found = hn::FirstN(d, 0);
+    ((found = hn::Or(found, hn::Eq(bytes, hn::Set(d, static_cast<uint8_t>(characters))))), ...);
+    uint64_t lanes = 0;
+    hn::StoreMaskBits(d, found, reinterpret_cast<uint8_t*>(&lanes));
+    bits |= lanes << i;
+  }
+  return bits;
+}
+
+HWY_INLINE uint64_t first_bits(size_t count) { return count >= kBlock ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
+
+class QuoteTracker {
+ public:
+  QuoteTracker(std::string_view text, char separator, char quote) : text_(text), separator_(separator), quote_(quote) {}
+
+  /// Bit i tells whether byte start + i is inside quotes.
+  HWY_INLINE uint64_t inside(size_t start) {
+    uint64_t quotes = quote_ != 0 ? where(text_.data() + start, quote_) & first_bits(text_.size() - start) : 0;
+    uint64_t mask = open_ ? ~uint64_t{0} : 0;
+    for (; quotes != 0; quotes &= quotes - 1) {
+      const int bit = std::countr_zero(quotes);
+      const size_t position = start + static_cast<size_t>(bit);
+      if (!open_ && position != after_closing_ && !starts_cell(position)) continue;
+      if (open_) after_closing_ = position + 1;
+      open_ = !open_;
+      mask ^= ~uint64_t{0} << bit;
+    }
+    return mask;
+  }
+  bool open() const { return open_; }
+  bool saw_quotes() const { return after_closing_ > 0; }
+
+ private:
+  bool starts_cell(size_t position) const {
+    while (position > 0 && text_[position - 1] == ' ' && separator_ != ' ') --position;
+    return position == 0 || text_[position - 1] == separator_ || text_[position - 1] == '\n';
+  }
+
+  std::string_view text_;
+  char separator_;
+  char quote_;
+  bool open_ = false;
+  size_t after_closing_ = 0;
+};
+
+class CutWriter {
+ public:
+  CutWriter(size_t text_size, Cuts& cuts)
+      : cuts_(cuts),
+        first_(scratch(cuts.cuts, text_size + kBlock) + 1),
+        next_(first_),
+        next_line_(scratch(cuts.line_starts, text_size + kBlock) + 1) {
+    cuts.cuts[0] = -1;
+    cuts.line_starts[0] = 0;
+  }
+
+  /// Writes more positions than there are and steps over the real ones, because the count is hard to predict.
+  HWY_INLINE void add(size_t start, uint64_t delimiters, uint64_t line_feeds) {
+    const auto before = static_cast<uint32_t>(next_ - first_);
+    do {
+      *next_line_ = before + static_cast<uint32_t>(std::popcount(delimiters & (line_feeds ^ (line_feeds - 1))));
+      next_line_ += line_feeds != 0 ? 1 : 0;
+      line_feeds &= line_feeds - 1;
+    } while (line_feeds != 0);
+
+    int32_t* out = next_;
+    next_ += std::popcount(delimiters);
+    for (size_t i = 0; i < usual_; i += 4, out += 4) write_four(start, delimiters, out);
+    if (HWY_UNLIKELY(delimiters != 0)) {
+      for (; delimiters != 0; out += 4) write_four(start, delimiters, out);
+      usual_ = HWY_MIN(usual_ + 4, size_t{20});
+    }
+  }
+
+  void finish() {
+    cuts_.cuts.resize(static_cast<size_t>(next_ - cuts_.cuts.data()));
+    cuts_.line_starts.resize(static_cast<size_t>(next_line_ - cuts_.line_starts.data()));
+  }
+
+ private:
+  static HWY_INLINE void write_four(size_t start, uint64_t& bits, int32_t* out) {
+    for (int i = 0; i < 4; ++i) {
+      int32_t position = static_cast<int32_t>(start) + std::countr_zero(bits);
+      __asm__("" : "+r"(position));  // packing the four into a vector is slower than storing them
+      out[i] = position;
+      bits &= bits - 1;
+    }
+  }
+
+  Cuts& cuts_;
+  int32_t* first_;
+  int32_t* next_;
+  uint32_t* next_line_;
+  size_t usual_ = 4;
+};
+
+}  // namespace
+
+void cut_cells_kernel(std::string_view text, char separator, char quote, Cuts& cuts) {
+  CutWriter writer(text.size(), cuts);
+  QuoteTracker quotes(text, separator, quote);
+  const char tab = separator == '\t' ? ' ' : '\t';
+  uint64_t padding = 0;
+  size_t line_breaks = 0;
+  for (size_t start = 0; start < text.size(); start += kBlock) {
+    const char* block = text.data() + start;
+    const uint64_t valid = first_bits(text.size() - start);
+    const uint64_t outside = ~quotes.inside(start) & valid;
+    const uint64_t line_feeds = where(block, '\n') & valid;
+    line_breaks += static_cast<size_t>(std::popcount(line_feeds));
+    padding |= where(block, ' ', '\r', tab) & valid;
+    writer.add(start, (where(block, separator) | line_feeds) & outside, line_feeds & outside);
+  }
+  writer.finish();
+  cuts.line_breaks = line_breaks;
+  cuts.padded = padding != 0 || quotes.saw_quotes();
+  cuts.open_quote = quotes.open();
+}
+
+void cut_words_kernel(std::string_view text, Cuts& cuts) {
+  CutWriter writer(text.size(), cuts);
+  for (size_t start = 0; start < text.size(); start += kBlock) {
+    const char* block = text.data() + start;
+    const uint64_t valid = first_bits(text.size() - start);
+    const uint64_t line_feeds = where(block, '\n') & valid;
+    writer.add(start, (where(block, ' ', ':', '|', '\t', '\r') & valid) | line_feeds, line_feeds);
+  }
+  writer.finish();
+  cuts.line_breaks = cuts.records();
+  cuts.padded = cuts.open_quote = false;
+}
+
+size_t whole_records_kernel(std::string_view text, char separator, char quote) {
+  if (quote == 0 || text.find(quote) == std::string_view::npos) return text.rfind('\n') + 1;
+  QuoteTracker quotes(text, separator, quote);
+  size_t length = 0;
+  for (size_t start = 0; start < text.size(); start += kBlock) {
+    const uint64_t ends = where(text.data() + start, '\n') & ~quotes.inside(start) & first_bits(text.size() - start);
+    if (ends != 0) length = start + static_cast<size_t>(std::bit_width(ends));
+  }
+  return length;
+}
+
+}  // namespace schuss::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace schuss::kernels {
+
+HWY_EXPORT(cut_cells_kernel);
+HWY_EXPORT(cut_words_kernel);
+HWY_EXPORT(whole_records_kernel);
+
+void cut_cells(std::string_view text, char separator, char quote, Cuts& cuts) {
+  HWY_DYNAMIC_DISPATCH(cut_cells_kernel)(text, separator, quote, cuts);
+}
+void cut_words(std::string_view text, Cuts& cuts) { HWY_DYNAMIC_DISPATCH(cut_words_kernel)(text, cuts); }
+size_t whole_records(std::string_view text, char separator, char quote) {
+  return HWY_DYNAMIC_DISPATCH(whole_records_kernel)(text, separator, quote);
+}
+
+}  // namespace schuss::kernels
+#endif

@@ -1,0 +1,184 @@
+#include "kernels/update.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/update.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/loss-inl.h"
+#include "kernels/update-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace schuss::kernels::HWY_NAMESPACE {
+namespace {
+
+using OneVector = hn::Vec<OneFloat>;
+
+/// A row's score, and its reach: the sum of x^2 * pace, by which a step of unit rate and slope would move the score.
+struct Forward {
+  float score;
+  float reach;
+};
+
+template <class R, class D, class V>
+HWY_INLINE void add_feature(const R& rule, Cell<D> cell, V x, V share, V& score, V& reach) {
+  if (rule.lazy()) rule.catch_up(cell, share);
+  score = hn::MulAdd(x, cell[0], score);
+  if constexpr (R::kDamped) reach = hn::MulAdd(hn::Mul(x, x), rule.pace(cell), reach);
+}
+
+template <class R>
+HWY_INLINE Forward dense_forward(const R& rule, const Updater& updater, const float* x) {
+  const Floats d;
+  FloatVector score = hn::Zero(d);
+  FloatVector reach = hn::Zero(d);
+  for (size_t j = 0; j < updater.dense_size; j += hn::Lanes(d)) {
+    add_feature(rule, Cell<Floats>{updater.table.dense + j, updater.dense_size}, hn::LoadU(d, x + j),
+                hn::LoadU(d, updater.penalised + j), score, reach);
+  }
+  return {sum_lanes(d, score), sum_lanes(d, reach)};
+}
+
+template <bool kValued, class R>
+HWY_INLINE Forward sparse_forward(const R& rule, float* table, const Rows& rows, size_t row) {
+  const OneFloat d;
+  const auto add = [&](size_t entry, OneVector& score, OneVector& reach) HWY_ATTR {
+    __builtin_prefetch(table + rows.slots[entry + kLookAhead] * R::kPlanes);
+    add_feature(rule, Cell<OneFloat>{table + rows.slots[entry] * R::kPlanes, 1},
+                hn::Set(d, kValued ? rows.values[entry] : 1.0F), hn::Set(d, 1), score, reach);
+  };
+  OneVector score[2] = {hn::Zero(d), hn::Zero(d)};  // two chains of additions run side by side
+  OneVector reach[2] = {hn::Zero(d), hn::Zero(d)};
+  size_t entry = rows.starts[row];
+  const size_t end = rows.starts[row + 1];
+  for (; entry + 1 < end; entry += 2) {
+    add(entry, score[0], reach[0]);
+    add(entry + 1, score[1], reach[1]);
+  }
+  if (entry < end) add(entry, score[0], reach[0]);
+  return {hn::GetLane(hn::Add(score[0], score[1])), hn::GetLane(hn::Add(reach[0], reach[1]))};
+}
+
+template <bool kValued, class R>
+HWY_NOINLINE void descend_rows(R rule, const Updater updater, const LossFunction loss, const Rows rows, float* scores) {
+  const Floats d;
+  const OneFloat d1;
+  for (size_t r = 0; r < rows.count; ++r) {
+    const float* x = rows.dense + r * rows.stride;
+    Forward forward = dense_forward(rule, updater, x);
+    if (rows.starts != nullptr) {
+      const Forward sparse = sparse_forward<kValued>(rule, updater.table.sparse, rows, r);
+      forward = {forward.score + sparse.score, forward.reach + sparse.reach};
+    }
+    if (rows.offsets != nullptr) forward.score += rows.offsets[r];
+    scores[r] = forward.score;
+
+    const OneVector h = hn::Set(d1, forward.score);
+    const OneVector y = hn::Set(d1, rows.labels[r]);
+    float slope = hn::GetLane(loss_slope(d1, loss, h, y));
+    float curvature = hn::GetLane(loss_curvature(d1, loss, h, y));
+    if (rows.weights != nullptr) {
+      slope *= rows.weights[r];
+      curvature *= rows.weights[r];
+    }
+    // The implicit step for a quadratic of this curvature: however high the rate, the score stops short of the label.
+    float rate = rule.rate();
+    if constexpr (R::kDamped) rate /= 1 + rate * curvature * forward.reach;
+
+    for (size_t j = 0; j < updater.dense_size; j += hn::Lanes(d)) {
+      rule.step(Cell<Floats>{updater.table.dense + j, updater.dense_size}, hn::Mul(hn::LoadU(d, x + j), hn::Set(d, slope)),
+                hn::Set(d, rate), hn::LoadU(d, updater.penalised + j));
+    }
+    if (rows.starts != nullptr) {
+      const size_t end = rows.starts[r + 1];
+      for (size_t entry = rows.starts[r]; entry < end; ++entry) {
+        rule.step(Cell<OneFloat>{updater.table.sparse + rows.slots[entry] * R::kPlanes, 1},
+                  hn::Set(d1, kValued ? slope * rows.values[entry] : slope), hn::Set(d1, rate), hn::Set(d1, 1));
+      }
+    }
+    rule.tick();
+  }
+  *updater.clock = rule.clock();
+}
+
+/// Calls visit(lanes, cell, share, gradient) for the dense block and for slot_at(0) to slot_at(slots - 1).
+template <class SlotAt, class Visit>
+HWY_INLINE void for_each_cell(const Updater updater, Table<float> gradient, size_t slots, SlotAt slot_at, Visit visit) {
+  const Floats d;
+  for (size_t j = 0; j < updater.dense_size; j += hn::Lanes(d)) {
+    visit(d, Cell<Floats>{updater.table.dense + j, updater.dense_size}, hn::LoadU(d, updater.penalised + j), gradient.dense + j);
+  }
+  const auto visit_slots = [&](auto lanes) HWY_ATTR {
+    const size_t width = known_width(lanes, updater.table.width);
+    for (size_t i = 0; i < slots; ++i) {
+      const size_t slot = slot_at(i);
+      for (size_t k = 0; k < width; k += hn::Lanes(lanes)) {
+        visit(lanes, Cell<decltype(lanes)>{updater.table.sparse + slot * updater.table.planes * width + k, width},
+              hn::Set(lanes, 1), gradient.sparse + slot * width + k);
+      }
+    }
+  };
+  updater.table.width == 1 ? visit_slots(OneFloat()) : visit_slots(d);
+}
+
+}  // namespace
+
+void descend_kernel(const Updater& updater, const LossFunction& loss, const Rows& rows, float* scores) {
+  with_rule(updater, [&](auto rule) HWY_ATTR {
+    rows.values != nullptr ? descend_rows<true>(rule, updater, loss, rows, scores)
+                           : descend_rows<false>(rule, updater, loss, rows, scores);
+  });
+}
+
+/// At the end of an epoch the slots are 0, 1, 2 and so on.
+void catch_up_kernel(const Updater& updater, const uint32_t* slots, size_t count, bool ends_epoch) {
+  with_rule(updater, [&]<class R>(const R rule) HWY_ATTR {
+    if (!rule.lazy()) return;
+    const auto slot_at = [=](size_t i) { return ends_epoch ? i : size_t{slots[i]}; };
+    for_each_cell(updater, updater.table, count, slot_at, [&](auto d, auto cell, auto share, float*) HWY_ATTR {
+      rule.catch_up(cell, share);
+      if constexpr (requires { R::kTimePlane; }) {
+        if (ends_epoch) cell.set(R::kTimePlane, hn::Zero(d));
+      }
+    });
+  });
+  if (ends_epoch) updater.clock->epoch = updater.clock->time;
+}
+
+void step_kernel(const Updater& updater, Table<float> gradient, float scale, std::span<const uint32_t> slots) {
+  with_rule(updater, [&]<class R>(R rule) HWY_ATTR {
+    const float rate = rule.rate();
+    const auto visit = [&](auto d, auto cell, auto share, float* sum) HWY_ATTR {
+      rule.step(cell, hn::Mul(hn::LoadU(d, sum), hn::Set(d, scale)), hn::Set(d, rate), share);
+      hn::StoreU(hn::Zero(d), d, sum);
+    };
+    for_each_cell(updater, gradient, slots.size(), [=](size_t i) { return size_t{slots[i]}; }, visit);
+    rule.tick();
+    *updater.clock = rule.clock();
+  });
+}
+
+}  // namespace schuss::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace schuss::kernels {
+
+HWY_EXPORT(descend_kernel);
+HWY_EXPORT(catch_up_kernel);
+HWY_EXPORT(step_kernel);
+
+void descend(const Updater& updater, const LossFunction& loss, const Rows& rows, float* scores) {
+  HWY_DYNAMIC_DISPATCH(descend_kernel)(updater, loss, rows, scores);
+}
+void catch_up(const Updater& updater, std::span<const uint32_t> slots) {
+  HWY_DYNAMIC_DISPATCH(catch_up_kernel)(updater, slots.data(), slots.size(), false);
+}
+void catch_up_all(const Updater& updater, size_t slots) {
+  HWY_DYNAMIC_DISPATCH(catch_up_kernel)(updater, nullptr, slots, true);
+}
+void step(const Updater& updater, Table<float> gradient, float scale, std::span<const uint32_t> slots) {
+  HWY_DYNAMIC_DISPATCH(step_kernel)(updater, gradient, scale, slots);
+}
+
+}  // namespace schuss::kernels
+#endif

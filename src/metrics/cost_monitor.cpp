@@ -1,0 +1,106 @@
+#include "metrics/cost_monitor.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/vectors.h"
+
+namespace schuss {
+namespace {
+
+constexpr size_t kMostPoints = 2000;
+
+/// Returns whether it had to. The number of points must then be even.
+bool thin(std::vector<TracePoint>& points) {
+  if (points.size() < kMostPoints) return false;
+  for (size_t i = 0; i < points.size() / 2; ++i) {
+    const double mean_cost = std::midpoint(points[2 * i].mean_cost, points[2 * i + 1].mean_cost);
+    points[i] = points[2 * i + 1];
+    points[i].mean_cost = mean_cost;
+  }
+  points.resize(points.size() / 2);
+  return true;
+}
+
+}  // namespace
+
+CostMonitor::CostMonitor(uint64_t window, uint64_t step_rows, uint64_t pass_rows) : pass_rows_(pass_rows), stride_(window) {
+  trace_.window = window;
+  // A short run gets up to eight points a window. Doubling the stride leads back to exactly one.
+  for (int halvings = 0; halvings < 3 && stride_ % (2 * step_rows) == 0; ++halvings) stride_ /= 2;
+}
+
+void CostMonitor::add_rows(std::span<const float> costs, const float* weights, double unit, double seconds) {
+  if (unit != unit_) {
+    for (float& cost : ring_) cost = static_cast<float>(cost * unit_ / unit);
+    unit_ = unit;
+  }
+  while (!costs.empty()) {
+    const size_t count = std::min<uint64_t>(costs.size(), stride_ - step_rows_ % stride_);
+    add_stretch(costs.first(count), weights);
+    costs = costs.subspan(count);
+    if (weights != nullptr) weights += count;
+    if (step_rows_ % stride_ != 0) continue;
+    if (thin(trace_.steps)) stride_ *= 2;
+    if (step_rows_ % stride_ == 0) trace_.steps.push_back(point(seconds, moving_average(), std::exchange(since_point_, {}).mean()));
+  }
+}
+
+void CostMonitor::add_stretch(std::span<const float> costs, const float* weights) {
+  const double cost = unit_ * (weights != nullptr ? kernels::dot(costs, {weights, costs.size()}) : kernels::sum(costs));
+  const double weight = weights != nullptr ? kernels::sum({weights, costs.size()}) : static_cast<double>(costs.size());
+  since_point_ = {since_point_.cost + cost, since_point_.weight + weight};
+  if (in_first_pass_) first_pass_ = {first_pass_.cost + cost, first_pass_.weight + weight};
+
+  const uint64_t window = trace_.window;
+  ring_.resize(std::min(window, step_rows_ + costs.size()));
+  if (weights != nullptr) ring_weights_.resize(ring_.size());
+  for (size_t done = costs.size() > window ? costs.size() - window : 0; done < costs.size();) {
+    const size_t at = (step_rows_ + done) % window;
+    const size_t count = std::min<uint64_t>(costs.size() - done, window - at);
+    std::copy_n(&costs[done], count, &ring_[at]);
+    if (weights != nullptr) std::copy_n(weights + done, count, &ring_weights_[at]);
+    done += count;
+  }
+  rows_ += costs.size();
+  step_rows_ += costs.size();
+}
+
+void CostMonitor::add_batch(double loss, double objective, double seconds) {
+  if (std::exchange(in_first_pass_, false)) first_pass_ = {loss, 1};
+  rows_ += pass_rows_;
+  last_objective_ = objective;
+  // The newest point always stands, until the next takes its place.
+  if (batches_++ % batch_stride_ != 0) {
+    trace_.batches.pop_back();
+  } else if (thin(trace_.batches)) {
+    batch_stride_ *= 2;
+  }
+  trace_.batches.push_back(point(seconds, objective, objective));
+}
+
+void CostMonitor::add_validation(double cost, double seconds) {
+  thin(trace_.validation);
+  trace_.validation.push_back(point(seconds, cost, cost));
+}
+
+void CostMonitor::end_steps(double seconds) {
+  if (step_rows_ % stride_ != 0) trace_.steps.push_back(point(seconds, moving_average(), std::exchange(since_point_, {}).mean()));
+  if (pass_rows_ > 0) return;
+  for (std::vector<TracePoint>* series : {&trace_.steps, &trace_.validation}) {
+    for (TracePoint& entry : *series) entry.passes = static_cast<double>(entry.rows) / static_cast<double>(rows_);
+  }
+}
+
+double CostMonitor::cost() const { return batches_ > 0 ? last_objective_ : moving_average(); }
+
+double CostMonitor::moving_average() const {
+  if (ring_weights_.empty()) return Sum{unit_ * kernels::sum(ring_), static_cast<double>(ring_.size())}.mean();
+  return Sum{unit_ * kernels::dot(ring_, ring_weights_), kernels::sum(ring_weights_)}.mean();
+}
+
+TracePoint CostMonitor::point(double seconds, double cost, double mean_cost) const {
+  return {rows_, pass_rows_ > 0 ? static_cast<double>(rows_) / static_cast<double>(pass_rows_) : 0, seconds, cost, mean_cost};
+}
+
+}  // namespace schuss

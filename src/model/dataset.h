@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "base/thread_pool.h"
+#include "data/batch.h"
+#include "data/pass_order.h"
+#include "features/featuriser.h"
+
+namespace schuss {
+
+/// Rows of features in fixed parts, for work that sums over all of them. Copies share their parts.
+class Dataset {
+ public:
+  /// A thread's room for a part that has to be made.
+  struct Scratch {
+    PassOrder::Window window;
+    Batch batch;
+  };
+
+  Dataset() = default;
+  /// Makes the features once and keeps them.
+  Dataset(Records records, const Featuriser& featuriser, ThreadPool& pool);
+  /// Makes them anew on each use, unless they are few. Refers to the store and to the parts of the featuriser.
+  Dataset(const RowStore& store, uint64_t seed, RankRange range, const Featuriser& featuriser, ThreadPool& pool);
+
+  /// Both must keep their features.
+  void append(const Dataset& other);
+
+  size_t parts() const { return order_ ? order_->windows() : kept_.size(); }
+  kernels::Rows part(size_t index, Scratch& scratch) const;
+  /// The 32-bit words of all records, as a measure of the work in one pass.
+  uint64_t words() const { return words_; }
+
+ private:
+  std::vector<std::shared_ptr<const Batch>> kept_;
+  std::shared_ptr<const PassOrder> order_;
+  std::shared_ptr<const Featuriser> featuriser_;
+  uint64_t words_ = 0;
+};
+
+}  // namespace schuss

@@ -1,0 +1,74 @@
+#include "model/weights.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/archive.h"
+#include "base/fail.h"
+#include "base/text.h"
+#include "data/input_limits.h"
+#include "kernels/vectors.h"
+
+namespace schuss {
+
+void Shape::check_size() const {
+  if (columns + slots > kMostWeights / width) {
+    fail("the model would have {} weights, and the limit is {}. Lower --bits, or use fewer classes or features",
+         with_commas(size()), with_commas(kMostWeights));
+  }
+}
+
+bool Weights::is_finite() const { return std::isfinite(kernels::sum(values)); }
+
+void Weights::extend(size_t slots) {
+  shape.slots = std::max<uint64_t>(shape.slots, slots);
+  shape.check_size();
+  values.resize(shape.size(), 0);
+}
+
+void Weights::reorder_classes(const std::vector<size_t>& order) {
+  if (std::ranges::is_sorted(order)) return;
+  if (shape.width == 1) {
+    for (float& value : values) value = 0 - value;  // a zero stays positive
+    return;
+  }
+  std::vector<float> old(shape.width);
+  for (float* feature = values.data(); feature < values.data() + values.size(); feature += shape.width) {
+    std::copy_n(feature, shape.width, old.begin());
+    for (size_t k = 0; k < order.size(); ++k) feature[k] = old[order[k]];
+  }
+}
+
+void Weights::compress(Buffer<uint64_t>& present, Buffer<float>& non_zeros) const {
+  present.resize((values.size() + 63) / 64);
+  non_zeros.resize(values.size());
+  float* next = non_zeros.data();
+  for (size_t word = 0; word < present.size(); ++word) {
+    uint64_t bits = 0;
+    const float* part = values.data() + 64 * word;
+    for (size_t i = 0, count = std::min<size_t>(64, values.size() - 64 * word); i < count; ++i) {
+      const uint64_t is_present = (std::bit_cast<uint32_t>(part[i]) << 1) != 0 ? 1 : 0;
+      *next = part[i];
+      next += is_present;
+      bits |= is_present << i;
+    }
+    present[word] = bits;
+  }
+  non_zeros.resize(static_cast<size_t>(next - non_zeros.data()));
+}
+
+void Weights::expand(const Buffer<uint64_t>& present, const Buffer<float>& non_zeros) {
+  expect_well_formed(shape.columns <= kMostWeights && shape.slots <= kMostWeights && shape.width <= 2 * kMostClasses);
+  expect_well_formed(present.size() == (shape.size() + 63) / 64);
+  values = zeros<float>(shape.size());
+  size_t used = 0;
+  for (size_t word = 0; word < present.size(); ++word) {
+    for (uint64_t bits = present[word]; bits != 0; bits &= bits - 1) {
+      const size_t index = 64 * word + static_cast<size_t>(std::countr_zero(bits));
+      expect_well_formed(used < non_zeros.size() && index < values.size());
+      values[index] = non_zeros[used++];
+    }
+  }
+}
+
+}  // namespace schuss

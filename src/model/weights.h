@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/buffer.h"
+#include "kernels/rows.h"
+
+namespace schuss {
+
+struct Shape {
+  uint64_t columns = 1;  ///< Dense ones, the intercept's last.
+  uint64_t width = 1;    ///< Floats for each feature.
+  uint64_t slots = 0;
+
+  size_t dense_size() const { return round_up(columns, kernels::kLanes) * width; }
+  size_t size() const { return dense_size() + slots * width; }
+  /// The floats of the intercept start here.
+  size_t intercept() const { return (columns - 1) * width; }
+  /// Throws if there are more weights than the limit.
+  void check_size() const;
+
+  void serialize(auto& archive) { archive(columns, width, slots); }
+};
+
+/// The weights of a linear model as one vector, the dense block first. Gradients have the same form.
+struct Weights {
+  Shape shape;
+  Buffer<float> values;
+
+  Weights() = default;
+  explicit Weights(const Shape& of_shape) : shape(of_shape), values(zeros<float>(of_shape.size())) {}
+
+  kernels::Table<float> table() { return {values.data(), values.data() + shape.dense_size(), shape.width, 1}; }
+  kernels::Table<const float> view() const { return {values.data(), values.data() + shape.dense_size(), shape.width, 1}; }
+  std::span<float> intercept() { return {&values[shape.intercept()], shape.width}; }
+  bool is_finite() const;
+
+  /// New slots are zero.
+  void extend(size_t slots);
+  /// Output k becomes the old output order[k]. For a single output, swapping two classes changes its sign.
+  void reorder_classes(const std::vector<size_t>& order);
+
+  /// Zeros take one bit each, since a hashed table is often nearly empty.
+  void serialize(auto& archive) {
+    Buffer<uint64_t> present;
+    Buffer<float> non_zeros;
+    constexpr bool kLoading = std::remove_reference_t<decltype(archive)>::kLoading;
+    if constexpr (!kLoading) compress(present, non_zeros);
+    archive(shape, present, non_zeros);
+    if constexpr (kLoading) expand(present, non_zeros);
+  }
+
+ private:
+  void compress(Buffer<uint64_t>& present, Buffer<float>& non_zeros) const;
+  void expand(const Buffer<uint64_t>& present, const Buffer<float>& non_zeros);
+};
+
+}  // namespace schuss

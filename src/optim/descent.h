@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/update.h"
+#include "model/weights.h"
+
+namespace schuss {
+
+struct DescentSettings {
+  kernels::LossFunction loss;
+  kernels::UpdateRule rule;
+  uint64_t batch_size = 1;
+  bool averages = false;
+  /// The later slots hold rare features, which gain nothing from averaging.
+  uint64_t averaged_slots = UINT64_MAX;
+  /// The fewest rows between two visits to all weights, which average them and settle their penalties.
+  uint64_t epoch_rows = 16;
+};
+
+/// The one loop: score some rows, turn their errors into a gradient, step. A step takes one row in stochastic descent
+/// and `batch_size` rows in mini-batch descent; for batch descent the caller sums the gradient over all rows.
+/// The result does not depend on how the rows are cut into calls.
+class Descent {
+ public:
+  Descent(const DescentSettings& settings, const Weights& start);
+
+  /// Writes the scores that each row had before the step that used it.
+  void learn(const kernels::Rows& rows, float* scores);
+  /// Steps with the rows of an unfinished mini-batch.
+  void finish_step();
+  /// One step along a mean gradient, which it leaves zero.
+  void step(Weights& gradient);
+  /// Makes an adaptive rule as cautious as if it had seen rows like these `times` times. Changes no weight.
+  void gain_confidence(const kernels::Rows& rows, double times);
+
+  /// Neither changes the course of the descent.
+  Weights latest() const;
+  /// Averaged over the later part of the run if the settings say so.
+  Weights result() const;
+
+  const DescentSettings& settings() const { return settings_; }
+  const Shape& shape() const { return shape_; }
+  uint64_t rows() const { return rows_; }
+
+  // A stream brings new features and classes, and outgrows its scales.
+  void extend(size_t slots);
+  void set_loss(const kernels::LossFunction& loss);
+  void multiply_column(size_t column, float factor);
+  void multiply_slot(size_t slot, float factor);
+  void multiply_all(float factor);
+  void shift_intercept(float amount);
+
+  /// Only the state: the settings must be the same.
+  void serialize(auto& archive) {
+    archive(shape_, dense_, sparse_, dense_gradient_, sparse_gradient_, touched_, pending_, clock_, rows_, epoch_start_, average_);
+    if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) restore();
+  }
+
+ private:
+  bool is_fused() const { return settings_.batch_size == 1 && shape_.width == 1; }
+  size_t planes() const { return settings_.rule.planes(); }
+  kernels::Updater updater();
+  kernels::Table<float> gradient() { return {dense_gradient_.data(), sparse_gradient_.data(), shape_.width, 1}; }
+  void learn_within_step(const kernels::Rows& rows, float* scores);
+  uint64_t epoch_end() const;
+  void end_epoch();
+  void blend_into(Weights& average) const;
+  Weights collect(bool averaged) const;
+  void multiply(float* cell, size_t plane_size, size_t count, float factor) const;
+  void mark_penalised();
+  void restore();
+
+  DescentSettings settings_;
+  Shape shape_;
+  Buffer<float> dense_;   // [plane][column][width]
+  Buffer<float> sparse_;  // [slot][plane][width], with room to grow
+  Buffer<float> penalised_;
+  kernels::Clock clock_;
+
+  Buffer<float> dense_gradient_;
+  Buffer<float> sparse_gradient_;
+  Buffer<uint32_t> touched_;
+  uint64_t pending_ = 0;  // rows in the gradient
+  Buffer<float> slopes_;
+
+  uint64_t rows_ = 0;
+  uint64_t epoch_start_ = 0;
+  Weights average_;
+};
+
+}  // namespace schuss

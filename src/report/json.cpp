@@ -1,0 +1,124 @@
+#include "report/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include <unordered_set>
+
+namespace schuss {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Bytes that are not UTF-8 become U+FFFD.
+std::string text_of(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
+void add_rows(uint64_t rows, const RowsLeftOut& left_out, Json& json) {
+  json["rows"] = rows;
+  json["unlabelled_rows"] = left_out.unlabelled;
+  json["skipped_rows"] = left_out.skipped;
+}
+
+void add_metrics(const Evaluation& evaluation, Json& json) {
+  for (const Metric& metric : evaluation.metrics) json[metric.name] = metric.value;
+  for (const Metric& metric : evaluation.metrics) json["baseline"][metric.name] = metric.baseline;
+}
+
+void add_columns(const ModelDescription& model, Json& json) {
+  json["format"] = name_of(model.format);
+  json["label"] = model.label;
+  Json& columns = json["columns"] = Json::array();
+  for (const ColumnReport& column : model.columns) {
+    Json& entry = columns.emplace_back(Json{{"name", column.name}, {"kind", column.kind}});
+    if (column.levels > 0 || column.hashed) entry.update({{"levels", column.levels}, {"hashed", column.hashed}});
+    if (column.low) entry["low"] = *column.low;
+    if (column.high) entry["high"] = *column.high;
+  }
+}
+
+void add_model(const ModelDescription& model, Json& json) {
+  json["loss"] = name_of(model.loss);
+  if (!model.classes.empty()) json["classes"] = model.classes;
+  Json& settings = json["settings"] = Json::object();
+  for (const Setting& setting : model.settings) {
+    const Json number = Json::parse(setting.value, nullptr, false);
+    settings[setting.name] = setting.value.empty() ? Json(true) : number.is_number() && setting.name != "positive" ? number : Json(setting.value);
+  }
+  add_columns(model, json);
+}
+
+/// One number, or one for each class.
+Json per_class(const std::vector<double>& values, const std::vector<std::string>& classes) {
+  if (values.size() == 1) return values[0];
+  Json::object_t object;
+  for (size_t k = 0; k < values.size(); ++k) object.emplace_back(classes[k], values[k]);
+  return object;
+}
+
+}  // namespace
+
+std::string to_json(const Summary& summary) {
+  Json json;
+  add_rows(summary.rows, summary.left_out, json);
+  json["passes"] = summary.passes;
+  json["seconds"] = summary.seconds;
+  json["progressive_loss"] = summary.progressive_loss;
+  json["stop_reason"] = summary.stop_reason;
+  json["shard_rows"] = summary.shard_rows;
+  Json& verdict = json["verdict"] = {{"measured_on", summary.verdict_rows}, {"rows", summary.verdict.rows}};
+  add_metrics(summary.verdict, verdict);
+  add_model(summary.model, json);
+  Json& chosen = json["chosen"] = Json::array();
+  for (const Setting& setting : summary.model.settings) {
+    if (setting.chosen) chosen.push_back(setting.name);
+  }
+  json["notes"] = summary.notes;
+  json["warnings"] = summary.warnings;
+  return text_of(json);
+}
+
+std::string packing_to_json(const Summary& summary) {
+  Json json;
+  add_rows(summary.rows, summary.left_out, json);
+  json["seconds"] = summary.seconds;
+  add_columns(summary.model, json);
+  json["notes"] = summary.notes;
+  return text_of(json);
+}
+
+std::string to_json(const Evaluation& evaluation) {
+  Json json;
+  add_rows(evaluation.rows, evaluation.left_out, json);
+  add_metrics(evaluation, json);
+  return text_of(json);
+}
+
+std::string to_json(const Inspection& inspection) {
+  Json json;
+  json["rows"] = inspection.model.rows;
+  add_model(inspection.model, json);
+  const Collisions& collisions = inspection.collisions;
+  json["collisions"] = {{"features_with_own_slot", collisions.own_slots},
+                        {"hashed_features", std::round(collisions.hashed_features)},
+                        {"table_slots", collisions.table_slots},
+                        {"used_slots", collisions.used_slots},
+                        {"colliding_share", collisions.colliding_share}};
+  json["intercept"] = per_class(inspection.intercept, inspection.model.classes);
+  // Appended directly, because inserting into an ordered object searches all of it.
+  Json::object_t weights;
+  Json::object_t effects;
+  std::unordered_set<std::string> taken;
+  weights.reserve(inspection.weights.size());
+  effects.reserve(inspection.weights.size());
+  for (const NamedWeight& weight : inspection.weights) {
+    std::string name = weight.name;
+    while (!taken.insert(name).second) name += '\'';
+    weights.emplace_back(name, per_class(weight.values, inspection.model.classes));
+    effects.emplace_back(std::move(name), weight.effect);
+  }
+  json["weights"] = nullptr;
+  json["effects"] = std::move(effects);
+  json["weights"] = std::move(weights);
+  return text_of(json);
+}
+
+}  // namespace schuss

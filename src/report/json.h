@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "schuss/results.h"
+
+namespace schuss {
+
+std::string to_json(const Summary& summary);
+std::string to_json(const Evaluation& evaluation);
+std::string to_json(const Inspection& inspection);
+/// Only what pack() fills in.
+std::string packing_to_json(const Summary& summary);
+
+}  // namespace schuss

@@ -1,0 +1,17 @@
+#pragma once
+
+// Results for people to read in a terminal.
+
+#include <string>
+
+#include "schuss/results.h"
+
+namespace schuss {
+
+std::string to_text(const Summary& summary);
+std::string to_text(const Evaluation& evaluation);
+std::string to_text(const Inspection& inspection, size_t most_weights);
+/// Only what pack() fills in.
+std::string packing_to_text(const Summary& summary);
+
+}  // namespace schuss

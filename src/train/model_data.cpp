@@ -1,0 +1,55 @@
+#include "train/model_data.h"
+
+#include <algorithm>
+
+#include "base/archive.h"
+#include "data/input_limits.h"
+
+namespace schuss {
+
+float Spreads::of_slot(size_t slot) const {
+  const auto found = std::ranges::lower_bound(slots, slot);
+  return found != slots.end() && *found == slot ? of_slots[static_cast<size_t>(found - slots.begin())] : otherwise;
+}
+
+ModelDescription ModelData::describe() const {
+  ModelDescription description{.format = schema.format,
+                               .loss = target.loss,
+                               .label = schema.label().name,
+                               .classes = target.classes.names(),
+                               .settings = settings,
+                               .rows = rows};
+  uint32_t number = 0;
+  uint32_t category = 0;
+  for (uint32_t field = 0; field < schema.columns.size(); ++field) {
+    const Column& column = schema.columns[field];
+    ColumnReport& report = description.columns.emplace_back(ColumnReport{column.name, std::string(name_of(column.role))});
+    if (column.role == Role::kNumber) {
+      if (std::isfinite(scales.low[number])) report.low = scales.low[number] + column.origin;
+      if (std::isfinite(scales.high[number])) report.high = scales.high[number] + column.origin;
+      ++number;
+    } else if (column.role == Role::kCategory && !std::ranges::binary_search(scales.categories, category++)) {
+      report.kind = name_of(Role::kIgnored);
+    } else if (column.role == Role::kCategory || column.role == Role::kText) {
+      report.levels = vocabulary->names_in(field);
+      report.hashed = vocabulary->is_closed(field);
+    }
+  }
+  return description;
+}
+
+void ModelData::check() const {
+  schema.check();
+  scales.check(schema.layout());
+  expect_well_formed(vocabulary->fields() == schema.columns.size() && target.loss <= Loss::kPoisson);
+  const size_t classes = target.classes.size();
+  expect_well_formed(target.has_classes() == schema.label_is_class && classes <= kMostClasses);
+  expect_well_formed(target.loss == Loss::kSoftmax ? classes >= 2 : classes == (target.has_classes() ? 2 : 0));
+  expect_well_formed(target.baseline.size() == std::max<size_t>(1, classes));
+  const Shape& shape = weights.shape;
+  expect_well_formed(shape.columns == scales.dense_columns(schema.layout()) && shape.width == target.loss_function().width());
+  expect_well_formed(shape.slots >= vocabulary->slots() && weights.is_finite());
+  expect_well_formed(spreads.dense.size() == shape.columns && spreads.slots.size() == spreads.of_slots.size());
+}
+
+}  // namespace schuss

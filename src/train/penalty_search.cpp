@@ -1,0 +1,194 @@
+#include "train/penalty_search.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/pipeline.h"
+#include "base/text.h"
+#include "train/stepper.h"
+
+namespace schuss {
+namespace {
+
+constexpr size_t kFolds = 5;
+constexpr size_t kEnoughTestRows = 20'000;
+constexpr double kTolerance = 2e-5;
+constexpr int kMostPassesAFit = 60;
+constexpr float kLargestLogLoss = 16;  // a class that a fold has never seen must not decide the choice
+
+struct Fold {
+  Dataset train;
+  Dataset test;
+};
+
+struct Split {
+  std::vector<Fold> folds;
+  double train_rows = 0;
+};
+
+Split split_rows(Session& session, const Problem& problem) {
+  const Featuriser featuriser = problem.featuriser();
+  ThreadPool& pool = session.pool();
+  const Records sample = problem.survey().sample;
+  const Shape shape = problem.shape();
+  // The best penalty carries over from a sample only if that has many rows for each weight.
+  const bool sample_serves = problem.survey().sample_is_everything || 20 * (shape.columns + shape.slots) <= sample.size();
+  if (!problem.validation().empty()) {
+    const Dataset train = sample_serves ? Dataset(sample, featuriser, pool) : Dataset(problem.store(), session.seed(), {}, featuriser, pool);
+    return {{{train, Dataset(problem.validation(), featuriser, pool)}}, static_cast<double>(sample_serves ? sample.size() : problem.rows())};
+  }
+  if (!sample_serves) {
+    const size_t held = std::min<size_t>(sample.size(), problem.rows() / 8);
+    const Dataset train(problem.store(), session.seed(), {.first = problem.rank_after(held) + 1}, featuriser, pool);
+    return {{{train, Dataset(sample.first(held), featuriser, pool)}}, static_cast<double>(problem.rows() - held)};
+  }
+  const size_t count = std::min(kFolds, sample.size());
+  std::vector<Dataset> shares;
+  for (size_t i = 0; i < count; ++i) {
+    const size_t first = i * sample.size() / count;
+    shares.emplace_back(sample.subspan(first, (i + 1) * sample.size() / count - first), featuriser, pool);
+  }
+  Split split{.train_rows = static_cast<double>(sample.size() * (count - 1)) / static_cast<double>(count)};
+  for (size_t test = 0; test < count && test * sample.size() < kEnoughTestRows * count; ++test) {
+    Fold& fold = split.folds.emplace_back(Fold{.test = shares[test]});
+    for (size_t i = 0; i < count; ++i) {
+      if (i != test) fold.train.append(shares[i]);
+    }
+  }
+  return split;
+}
+
+/// Fits for one scaling. Each starts from the one before, which has a similar penalty.
+class Path {
+ public:
+  struct Trial {
+    double cost = 0;
+    Predictions held_out;
+  };
+
+  Path(Session& session, const Problem& problem)
+      : session_(session), problem_(problem), split_(split_rows(session, problem)), moments_(second_moments(problem, session.pool())), fits_(split_.folds.size()) {}
+
+  double train_rows() const { return split_.train_rows; }
+
+  Trial fit(Penalty penalty) {
+    const Target& target = problem_.target();
+    const Preconditioner preconditioner = preconditioner_for(moments_, target, penalty);
+    std::vector<Predictions> parts(fits_.size());
+    if (fits_.size() == 1) {
+      parts[0] = fit_fold(0, penalty, preconditioner, session_.pool());
+    } else {
+      parallel_for(session_.pool(), fits_.size(), [&](size_t fold) {
+        ThreadPool alone(1);
+        parts[fold] = fit_fold(fold, penalty, preconditioner, alone);
+      });
+    }
+    Trial trial;
+    for (const Predictions& part : parts) trial.held_out.append(part);
+    trial.cost = trial.held_out.mean_cost(target.loss_function(), target.has_classes() ? kLargestLogLoss : INFINITY);
+    session_.report(0, std::nullopt);
+    return trial;
+  }
+
+ private:
+  Predictions fit_fold(size_t fold, Penalty penalty, const Preconditioner& preconditioner, ThreadPool& pool) {
+    std::optional<Lbfgs>& fit = fits_[fold];
+    if (fit) {
+      fit->change_penalty(penalty, preconditioner);
+    } else {
+      Weights start = starting_weights(problem_.shape(), problem_.target(), {});
+      start.extend(problem_.shape().slots);
+      fit.emplace(std::move(start), penalty, kTolerance);
+    }
+    CpuObjective objective(split_.folds[fold].train, smooth_loss(problem_.target()), pool);
+    for (int pass = 0; pass < kMostPassesAFit && !fit->converged(); ++pass) {
+      session_.stop_if_requested();
+      fit->advance(objective, preconditioner);
+    }
+    return predict(split_.folds[fold].test, fit->weights(), pool);
+  }
+
+  Session& session_;
+  const Problem& problem_;
+  Split split_;
+  SecondMoments moments_;
+  std::vector<std::optional<Lbfgs>> fits_;
+};
+
+double two_digits(double value) { return to_number(fmt::format("{:.1e}", value)).value_or(value); }
+
+/// Walks from the first penalty by factors of 3 for as long as the held-out cost falls. Returns the best penalty.
+double walk(Path& path, double first, Path::Trial& best) {
+  constexpr double kFactor = 3;
+  constexpr int kFarthest = 16;
+  constexpr double kWorthwhile = 1e-4;
+  std::map<int, double> costs = {{0, best.cost}};
+  int best_step = 0;
+  for (const int direction : {1, -1}) {
+    for (int step = direction; std::abs(step) <= kFarthest; step += direction) {
+      Path::Trial trial = path.fit({.l2 = first * std::pow(kFactor, step)});
+      costs[step] = trial.cost;
+      const double gain = best.cost - trial.cost;
+      if (gain > 0) std::tie(best, best_step) = std::pair(std::move(trial), step);
+      if (!(gain > kWorthwhile * (best.cost + 1e-2 * costs[0]))) break;
+    }
+    if (best_step != 0) break;
+  }
+  double position = best_step;
+  if (costs.contains(best_step - 1) && costs.contains(best_step + 1)) {  // the vertex of a parabola through the three
+    const double bend = costs[best_step - 1] - 2 * best.cost + costs[best_step + 1];
+    if (bend > 0) position += (costs[best_step - 1] - costs[best_step + 1]) / (2 * bend);
+  }
+  return first * std::pow(kFactor, position);
+}
+
+}  // namespace
+
+kernels::LossFunction smooth_loss(const Target& target) {
+  kernels::LossFunction loss = target.loss_function();
+  loss.rounding = 0.02F;
+  return loss;
+}
+
+SecondMoments second_moments(const Problem& problem, ThreadPool& pool) {
+  const Records sample = problem.survey().sample;
+  const size_t rows = problem.shape().slots > 1 ? sample.size() : problem.survey().few().size();
+  return {Dataset(sample.first(rows), problem.featuriser(), pool), problem.shape()};
+}
+
+Preconditioner preconditioner_for(const SecondMoments& moments, const Target& target, Penalty penalty) {
+  double curvature = 1;
+  if (target.loss == Loss::kLogistic) curvature = 0.6 * target.baseline[0] * target.baseline[1] + 1e-6;
+  if (target.loss == Loss::kSoftmax) curvature = 0.5 / static_cast<double>(target.classes.size());
+  if (target.loss == Loss::kPoisson) curvature = std::exp(target.baseline[0]);
+  return {moments, curvature, penalty.l2, penalty.l1 > 0};
+}
+
+Tuning search_penalty(Session& session, Problem& problem, bool may_clip) {
+  const Options& options = session.options();
+  const bool is_given = options.l1 || options.l2;
+  const auto rows = static_cast<double>(problem.rows());
+  Tuning tuning{.penalty = {options.l1.value_or(0), options.l2.value_or(0)}, .scaling = problem.scaling()};
+  if (problem.rows() < kFolds && problem.validation().empty()) {
+    if (!is_given) tuning.penalty.l2 = problem.target().has_classes() ? 0.1 : 1e-6;
+    return tuning;
+  }
+
+  auto path = std::make_unique<Path>(session, problem);
+  // A penalty of 1 / rows is a prior belief that each standardised weight is about 1.
+  const Penalty first = is_given ? tuning.penalty : Penalty{.l2 = 1 / path->train_rows()};
+  Path::Trial best = path->fit(first);
+  if (may_clip && problem.set_scaling(Scaling::kTight)) {
+    auto tight_path = std::make_unique<Path>(session, problem);
+    Path::Trial tight = tight_path->fit(first);
+    constexpr double kClearGain = 0.01;
+    if (tight.cost < best.cost * (1 - kClearGain)) std::tie(path, best, tuning.scaling) = std::tuple(std::move(tight_path), std::move(tight), Scaling::kTight);
+  }
+  problem.set_scaling(tuning.scaling);
+  // The same prior weighs less against more rows.
+  if (!is_given) tuning.penalty.l2 = two_digits(walk(*path, first.l2, best) * path->train_rows() / rows);
+  tuning.held_out = std::move(best.held_out);
+  return tuning;
+}
+
+}  // namespace schuss

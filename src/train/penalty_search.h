@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "model/predictions.h"
+#include "optim/lbfgs.h"
+#include "train/problem.h"
+
+namespace schuss {
+
+/// The loss as L-BFGS needs it, with any corner rounded off.
+kernels::LossFunction smooth_loss(const Target& target);
+/// For the problem's current scaling.
+SecondMoments second_moments(const Problem& problem, ThreadPool& pool);
+Preconditioner preconditioner_for(const SecondMoments& moments, const Target& target, Penalty penalty);
+
+struct Tuning {
+  Penalty penalty;
+  Scaling scaling = Scaling::kNone;
+  Predictions held_out;  ///< Under that choice, each by a fit that had not seen the row. Empty for very few rows.
+
+  void serialize(auto& archive) { archive(penalty, scaling, held_out); }
+};
+
+/// Solves the problem exactly on part of the rows and scores it on others, to choose the L2 penalty (unless one is
+/// given) and, if `may_clip`, whether to hold back heavy tails. Leaves the problem with the chosen scaling.
+Tuning search_penalty(Session& session, Problem& problem, bool may_clip);
+
+}  // namespace schuss

@@ -1,0 +1,117 @@
+#include "train/problem.h"
+
+#include <numeric>
+
+#include "base/archive.h"
+#include "base/fail.h"
+#include "base/memory_limit.h"
+#include "base/text.h"
+#include "features/fit_target.h"
+#include "train/validation_file.h"
+
+namespace schuss {
+namespace {
+
+constexpr Surveyor::Limits kSample{.sample_rows = size_t{1} << 17, .sample_bytes = size_t{24} << 20};
+
+/// What is left for rows once the sample, the windows under way and an ordinary model have their share.
+uint64_t memory_for_rows(const Options& options) {
+  const uint64_t budget = std::min(options.memory.value_or(memory_limit() / 2), memory_limit());
+  return budget - std::min(budget * 3 / 4, uint64_t{320} << 20);
+}
+
+}  // namespace
+
+Problem::Problem(Session& session, Input& input, const ModelData* known) : session_(session) {
+  read_all(session, input, Purpose::kLearn, known, reading_, [&] {
+    store_.reset();
+    store_ = std::make_unique<RowStore>(reading_.schema.layout(), memory_for_rows(session.options()));
+    surveyor_ = std::make_unique<Surveyor>(reading_.schema, session.seed(), kSample, pipeline_depth(session.pool()));
+    return Reader::Stages{
+        .prepare = [&](const Chunk&, const Block& block, Ticket ticket) { surveyor_->prepare(block.records, ticket.slot); },
+        .consume =
+            [&](const Block& block, Ticket ticket) {
+              store_->add(block.records);
+              surveyor_->add(block.records, ticket.slot, reading_.labels.names().size(), reading_.vocabulary->scaled_slots());
+            }};
+  });
+  store_->finish();
+  survey_ = surveyor_->survey();
+  check_has_rows(survey_, reading_.left_out, input.name());
+  known != nullptr ? adopt(*known) : fit_new();
+  shape().check_size();
+  if (session.options().validate) {
+    validation_ = read_validation_file(session, reading_.schema, *reading_.vocabulary, target_, reading_.labels);
+    validation_records_ = validation_->records();
+  }
+  code_labels();
+}
+
+void Problem::fit_new() {
+  const Options& options = session_.options();
+  const Schema& schema = reading_.schema;
+  target_ = fit_target(schema, survey_, reading_.labels.names(), options, coding_);
+  if (target_.has_classes()) sort_classes(schema, options, target_);
+  scaling_ = options.no_scale ? Scaling::kNone : Scaling::kStandard;
+  scales_ = fit_scales(schema, survey_, scaling_, session_.pool());
+  if (!options.no_scale) fit_entry_scales(schema, *reading_.vocabulary, survey_, scales_);
+  if (!options.categorical.empty()) return;  // the user has been through the categories
+  for (const uint32_t column : drop_identifiers(schema, *reading_.vocabulary, rows(), scales_)) {
+    session_.note("Left out {}, which names rows rather than describing them. --categorical keeps it.", in_quotes(schema.columns[column].name));
+  }
+}
+
+void Problem::adopt(const ModelData& known) {
+  target_ = known.target;
+  scales_ = known.scales;
+  earlier_rows_ = known.rows;
+  check_counts(reading_.schema, survey_, target_.loss);
+  if (session_.options().no_scale || !reading_.schema.layout().has_entries) return;
+  // Only features that are new get a new scale.
+  Scales fresh;
+  fit_entry_scales(reading_.schema, *reading_.vocabulary, survey_, fresh);
+  scales_.entry_factors.resize(reading_.vocabulary->scaled_slots());
+  for (size_t slot = 0; slot < scales_.entry_factors.size(); ++slot) {
+    scales_.entry_factors[slot] = (slot < known.weights.shape.slots ? known.scales : fresh).entry_factor(slot);
+  }
+  scales_.entry_limits = std::move(fresh.entry_limits);
+}
+
+void Problem::code_labels() {
+  const Options& options = session_.options();
+  double total = survey_.columns.total_weight();
+  if (target_.has_classes()) {
+    const std::vector<double>& code_weights = survey_.ordered.code_weights();
+    code_classes(target_, reading_.labels.names(), coding_);
+    weigh_classes(target_, options, class_totals(target_, coding_, code_weights), true, coding_);
+    if (!coding_.weight_of_code.empty()) total = std::inner_product(code_weights.begin(), code_weights.end(), coding_.weight_of_code.begin(), 0.0);
+  }
+  if (!(total > 0)) fail<UsageError>("--class-weight gives every row the weight 0");
+  if (options.update != Update::kPlain) coding_.weight_factor = static_cast<float>(static_cast<double>(rows()) / total);
+  fit_baseline(reading_.schema.layout(), survey_, coding_, target_);
+}
+
+bool Problem::set_scaling(Scaling scaling) {
+  if (scaling == std::exchange(scaling_, scaling)) return false;
+  Scales scales = fit_scales(reading_.schema, survey_, scaling, session_.pool());
+  const bool changes = scales.low != scales_.low || scales.high != scales_.high;
+  std::tie(scales_.low, scales_.high, scales_.centre, scales_.factor) = std::tie(scales.low, scales.high, scales.centre, scales.factor);
+  return changes;
+}
+
+Shape Problem::shape() const {
+  return {scales_.dense_columns(reading_.schema.layout()), target_.loss_function().width(), reading_.vocabulary->slots()};
+}
+
+uint64_t Problem::fingerprint() const {
+  ArchiveWriter archive;
+  archive(reading_.schema, *surveyor_, store_->bytes(), reading_.vocabulary->names(), reading_.labels.names());
+  return hash_bytes(archive.bytes());
+}
+
+ModelData Problem::model_with(Weights weights) const {
+  return {.schema = reading_.schema, .vocabulary = reading_.vocabulary, .scales = scales_, .target = target_,
+          .weights = std::move(weights), .rows = earlier_rows_ + rows()};
+}
+
+}  // namespace schuss

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+
+#include "data/row_store.h"
+#include "features/featuriser.h"
+#include "features/fit_scales.h"
+#include "train/read_all.h"
+#include "train/surveyor.h"
+
+namespace schuss {
+
+/// An input that has been parsed once and stored, with all that is needed to turn its rows into features.
+class Problem {
+ public:
+  /// `known`, which may be null, is a model to go on from. Its schema, scales and classes stay.
+  Problem(Session& session, Input& input, const ModelData* known);
+  Problem(const Problem&) = delete;
+  Problem& operator=(const Problem&) = delete;
+
+  const Reading& reading() const { return reading_; }
+  const RowStore& store() const { return *store_; }
+  uint64_t rows() const { return store_->rows(); }
+  const Survey& survey() const { return survey_; }
+  /// The rank that parts the first `rows` of the sample from all other rows.
+  uint64_t rank_after(size_t rows) const { return surveyor_->sample().rank_at(rows - 1); }
+  /// The rows of --validate. Empty without it.
+  Records validation() const { return validation_records_; }
+
+  const Target& target() const { return target_; }
+  const LabelCoding& coding() const { return coding_; }
+  /// Refers to this problem, and follows set_scaling().
+  Featuriser featuriser() const { return {reading_.schema.layout(), scales_, target_, coding_}; }
+  Scaling scaling() const { return scaling_; }
+  /// Returns whether that changes the features.
+  bool set_scaling(Scaling scaling);
+
+  Shape shape() const;
+  /// Tells different data apart.
+  uint64_t fingerprint() const;
+  /// Without its settings and spreads.
+  ModelData model_with(Weights weights) const;
+
+ private:
+  void fit_new();
+  void adopt(const ModelData& known);
+  void code_labels();
+
+  Session& session_;
+  Reading reading_;
+  std::unique_ptr<RowStore> store_;
+  std::unique_ptr<Surveyor> surveyor_;
+  Survey survey_;
+  std::optional<RowSample> validation_;
+  std::vector<const uint32_t*> validation_records_;
+  Scaling scaling_ = Scaling::kNone;
+  Scales scales_;
+  Target target_;
+  LabelCoding coding_;
+  uint64_t earlier_rows_ = 0;
+};
+
+}  // namespace schuss

@@ -1,0 +1,73 @@
+#include "train/read_all.h"
+
+#include <algorithm>
+
+#include "formats/inference.h"
+#include "train/label_gate.h"
+
+namespace schuss {
+namespace {
+
+bool have_same_kinds(const Schema& a, const Schema& b) {
+  return a.label_is_class == b.label_is_class && (a.label_is_numeric == b.label_is_numeric || !a.label_is_class) &&
+         std::ranges::equal(a.columns, b.columns, {}, &Column::role, &Column::role);
+}
+
+void read_once(Session& session, Input& input, Purpose purpose, Reading& reading, Reader::Stages stages, SchemaInference* inference) {
+  Reader reader(reading.schema, *reading.vocabulary, reading.labels, purpose, session.options().skip_bad_rows);
+  std::vector<std::optional<Profile>> checks(pipeline_depth(session.pool()));
+  const auto prepare = [&, inner = stages.prepare](const Chunk& chunk, const Block& block, Ticket ticket) {
+    if (inference != nullptr) checks[ticket.slot] = inference->spot_check(chunk);
+    if (inner) inner(chunk, block, ticket);
+  };
+  const auto consume = [&, inner = stages.consume](const Block& block, Ticket ticket) {
+    if (const std::optional<Profile>& check = checks[ticket.slot]) inference->add(*check);
+    inner(block, ticket);
+    session.report(reader.rows(), share_read(input, block.input_position));
+  };
+  session.begin_stage("reading");
+  reader.read(input, session.pool(), {prepare, consume, std::move(stages.admit_label)});
+  reading.rows = reader.rows();
+  reading.left_out = reader.left_out();
+}
+
+}  // namespace
+
+void read_all(Session& session, Input& input, Purpose purpose, const ModelData* known, Reading& reading,
+              const std::function<Reader::Stages()>& begin) {
+  const Options& options = session.options();
+  if (known != nullptr) {
+    reading.schema = known->schema;
+    reading.vocabulary = known->vocabulary;
+    Reader::Stages stages = begin();
+    stages.admit_label = gate_for_known_classes(known->target.classes);
+    read_once(session, input, purpose, reading, std::move(stages), nullptr);
+    return;
+  }
+
+  SchemaInference inference(input, options, session.pool());
+  const auto try_reading = [&] {
+    reading = {.schema = inference.schema()};
+    reading.vocabulary = std::make_shared<Vocabulary>(reading.schema, inference.bits(reading.schema));
+    Reader::Stages stages = begin();
+    stages.admit_label = gate_for_new_labels(reading.schema, options);
+    read_once(session, input, purpose, reading, std::move(stages), &inference);
+  };
+  const auto all_rows_differ = [&] {
+    return inference.profile_all_rows(input, session.pool()) && !have_same_kinds(inference.schema(), reading.schema);
+  };
+  bool again = false;
+  try {
+    try_reading();
+    const bool has_one_class = reading.schema.label_is_class && reading.labels.names().size() == 1;
+    const bool is_doubtful = reading.left_out.skipped > 0 || has_one_class || !have_same_kinds(inference.schema(), reading.schema);
+    again = is_doubtful && all_rows_differ();
+  } catch (const BadInput&) {
+    again = all_rows_differ();
+    if (!again) throw;
+  }
+  if (again) try_reading();
+  for (std::string& note : inference.notes(reading.schema)) session.summary().notes.push_back(std::move(note));
+}
+
+}  // namespace schuss

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "data/row_sample.h"
+#include "features/survey.h"
+#include "schuss/results.h"
+
+namespace schuss {
+
+/// Gathers a survey while blocks go by.
+class Surveyor {
+ public:
+  struct Limits {
+    size_t sample_rows;
+    size_t sample_bytes;
+    bool labels_only = false;  ///< Of the sums.
+  };
+
+  Surveyor(const Schema& schema, uint64_t seed, Limits limits, size_t slots);
+
+  /// The part that can run side by side. `slot` is the ticket's.
+  void prepare(kernels::Records records, size_t slot);
+  /// The rest, in order.
+  void add(kernels::Records records, size_t slot, size_t label_codes, size_t scaled_slots);
+
+  uint64_t rows() const { return columns_.rows(); }
+  const RowSample& sample() const { return sample_; }
+  /// Its sample is valid until the next add().
+  Survey survey() const;
+
+  void serialize(auto& archive) { archive(columns_, ordered_, sample_); }
+
+ private:
+  Layout summed_;
+  bool labels_only_;
+  ColumnStatistics columns_;
+  std::vector<ColumnStatistics> parts_;
+  OrderedStatistics ordered_;
+  RowSample sample_;
+};
+
+/// Fails unless there is a row to learn from.
+void check_has_rows(const Survey& survey, const RowsLeftOut& left_out, std::string_view input_name);
+
+}  // namespace schuss

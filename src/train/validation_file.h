@@ -1,0 +1,13 @@
+#pragma once
+
+#include "data/row_sample.h"
+#include "data/vocabulary.h"
+#include "features/target.h"
+#include "train/session.h"
+
+namespace schuss {
+
+/// A bounded sample of the rows of --validate. Its new spellings of classes join `labels`.
+RowSample read_validation_file(Session& session, const Schema& schema, const Vocabulary& vocabulary, const Target& target, Vocabulary& labels);
+
+}  // namespace schuss
