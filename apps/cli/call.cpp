@@ -17,9 +17,12 @@ void add_options(Command command, CLI::App& app, Options& options) {
       for (const std::string& value : values) set_option(options, spec.name, value);
       return true;
     };
-    CLI::Option* option = spec.value_name.empty()
-                              ? app.add_flag_callback(flag, [set] { set({""}); }, std::string(spec.help))->disable_flag_override()
-                              : app.add_option(flag, set, std::string(spec.help))->type_name(std::string(spec.value_name));
+    CLI::Option* option =
+        spec.value_name.empty()
+            ? app.add_flag_callback(
+                     flag, [set] { set({""}); }, std::string(spec.help))
+                  ->disable_flag_override()
+            : app.add_option(flag, set, std::string(spec.help))->type_name(std::string(spec.value_name));
     option->group(std::string(spec.group));
     if (spec.is_list()) option->take_all();
   }
@@ -33,7 +36,8 @@ std::optional<Call> parse_call(int argc, const char* const* argv) {
   app.set_version_flag("--version", fmt::format("schuss {}", version()));
   app.footer("Start with: schuss train sales.csv --label price -o sales.schuss");
   app.require_subcommand(0, 1);
-  const auto add_command = [&](const std::string& name, const std::string& help, bool takes_model, std::optional<Command> command) {
+  const auto add_command = [&](const std::string& name, const std::string& help, bool takes_model,
+                               std::optional<Command> command) {
     CLI::App* sub = app.add_subcommand(name, help);
     sub->footer("");
     if (takes_model) sub->add_option("MODEL", call.model, "A model file.")->required();

@@ -20,13 +20,14 @@ void print(std::string_view text) { File::standard_output().write(text); }
 void warn(std::string_view text) { std::fputs(fmt::format("warning: {}\n", text).c_str(), stderr); }
 
 void warn_of_skipped(const RowsLeftOut& left_out) {
-  if (left_out.skipped > 0) warn(fmt::format("Skipped {}. The first: {}.", counted(left_out.skipped, "bad row"), left_out.first_skipped));
+  if (left_out.skipped > 0)
+    warn(fmt::format("Skipped {}. The first: {}.", counted(left_out.skipped, "bad row"), left_out.first_skipped));
 }
 
 /// Set by Ctrl-C and by SIGTERM. A second signal ends the process at once.
 const std::atomic<bool>* stop_on_signals() {
   static std::atomic<bool> stop{false};
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int) { stop.store(true); };
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   sigaction(SIGINT, &action, nullptr);
@@ -43,7 +44,8 @@ void run_train(const Call& call) {
   const Summary summary = train(call.data, call.options, observer_for(display)).summary;
   display.clear();
   const std::optional<std::string>& output = call.options.output;
-  const std::string saved = output ? fmt::format("Saved the model to {}.", printable(*output)) : "The model was not saved. Pass -o FILE to keep it.";
+  const std::string saved = output ? fmt::format("Saved the model to {}.", printable(*output))
+                                   : "The model was not saved. Pass -o FILE to keep it.";
   print(call.json ? to_json(summary) : fmt::format("{}\n{}\n", to_text(summary), saved));
   for (const std::string& warning : summary.warnings) warn(warning);
   if (call.json && !output) warn(saved);

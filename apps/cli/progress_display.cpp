@@ -47,7 +47,8 @@ ProgressDisplay::ProgressDisplay() : is_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 void ProgressDisplay::show(const Progress& progress) {
   if (is_terminal_) {
-    const std::string line = std::string(progress.stage) + (progress.share_done ? bar(*progress.share_done) : "") + figures(progress);
+    const std::string line =
+        std::string(progress.stage) + (progress.share_done ? bar(*progress.share_done) : "") + figures(progress);
     std::fputs(fmt::format("\r{}\x1b[K", line.substr(0, terminal_width() - 1)).c_str(), stderr);
     is_drawn_ = true;
   } else if (clock_.seconds() >= next_line_) {

@@ -22,7 +22,9 @@ std::string_view name_of(Method method);
 std::string_view name_of(Update update);
 std::string_view name_of(ModelKind model);
 
-constexpr bool takes_classes(Loss loss) { return loss == Loss::kLogistic || loss == Loss::kSoftmax || loss == Loss::kHinge; }
+constexpr bool takes_classes(Loss loss) {
+  return loss == Loss::kLogistic || loss == Loss::kSoftmax || loss == Loss::kHinge;
+}
 
 /// Every setting of every command. What is left unset, schuss chooses. docs/options.md describes each.
 struct Options {

@@ -30,9 +30,9 @@ struct Evaluation {
 
 struct ColumnReport {
   std::string name;
-  std::string kind;     ///< number, category, text, label, weight or ignored.
-  uint64_t levels = 0;  ///< Categories or words with a weight of their own.
-  bool hashed = false;  ///< It has more than those.
+  std::string kind;           ///< number, category, text, label, weight or ignored.
+  uint64_t levels = 0;        ///< Categories or words with a weight of their own.
+  bool hashed = false;        ///< It has more than those.
   std::optional<double> low;  ///< Numbers are held within these bounds.
   std::optional<double> high;
 };
@@ -117,10 +117,10 @@ struct Summary {
 };
 
 struct Progress {
-  std::string_view stage;  ///< reading, tuning, learning or finishing.
-  uint64_t rows = 0;       ///< In this stage.
-  uint64_t pass = 0;       ///< From 1, or 0 outside a pass.
-  double seconds = 0;      ///< In this stage.
+  std::string_view stage;            ///< reading, tuning, learning or finishing.
+  uint64_t rows = 0;                 ///< In this stage.
+  uint64_t pass = 0;                 ///< From 1, or 0 outside a pass.
+  double seconds = 0;                ///< In this stage.
   std::optional<double> share_done;  ///< Of the stage, or of the pass where their number is open.
   std::optional<double> seconds_left;
   std::optional<double> cost;

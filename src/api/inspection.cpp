@@ -10,7 +10,9 @@ namespace {
 class Inspector {
  public:
   explicit Inspector(const ModelData& model)
-      : model_(model), outputs_(model.target.loss_function().outputs), unit_(model.target.loss == Loss::kPoisson ? 1 : model.target.scale) {
+      : model_(model),
+        outputs_(model.target.loss_function().outputs),
+        unit_(model.target.loss == Loss::kPoisson ? 1 : model.target.scale) {
     result_.model = model.describe();
     result_.words_are_weighted = model.scales.text_length > 0;
     add_dense();
@@ -36,15 +38,19 @@ class Inspector {
     const Shape& shape = model_.weights.shape;
     const float* dense = model_.weights.values.data();
     const Target& target = model_.target;
-    const double label_shift = target.has_classes() ? 0 : target.loss == Loss::kPoisson ? std::log(double{target.scale}) : model_.schema.label().origin + target.centre;
-    for (size_t k = 0; k < outputs_; ++k) result_.intercept.push_back(dense[shape.intercept() + k] * unit_ + label_shift);
+    const double label_shift = target.has_classes()            ? 0
+                               : target.loss == Loss::kPoisson ? std::log(double{target.scale})
+                                                               : model_.schema.label().origin + target.centre;
+    for (size_t k = 0; k < outputs_; ++k)
+      result_.intercept.push_back(dense[shape.intercept() + k] * unit_ + label_shift);
 
     const std::vector<uint32_t> numbers = model_.schema.with_role(Role::kNumber);
     const auto centre = [&](size_t j) { return model_.schema.columns[numbers[j]].origin + model_.scales.centre[j]; };
     std::vector<std::string> names = dense_names(model_);
     for (size_t j = 0; j < names.size(); ++j) {
       const bool is_number = j < numbers.size();
-      NamedWeight& weight = add(std::move(names[j]), dense + j * shape.width, is_number ? model_.scales.factor[j] : 1, model_.spreads.dense[j]);
+      NamedWeight& weight = add(std::move(names[j]), dense + j * shape.width, is_number ? model_.scales.factor[j] : 1,
+                                model_.spreads.dense[j]);
       for (size_t k = 0; k < outputs_; ++k) {
         if (is_number) {
           result_.intercept[k] -= weight.values[k] * centre(j);
@@ -70,7 +76,8 @@ class Inspector {
     const Vocabulary& vocabulary = *model_.vocabulary;
     const size_t before = result_.weights.size();
     for (size_t slot = 1; slot < vocabulary.direct_slots(); ++slot) {
-      if (!is_zero(slot) || std::ranges::binary_search(model_.spreads.slots, slot)) add_slot(slot_name(model_, slot), slot);
+      if (!is_zero(slot) || std::ranges::binary_search(model_.spreads.slots, slot))
+        add_slot(slot_name(model_, slot), slot);
     }
     for (size_t i = 0; i < vocabulary.names().size(); ++i) {
       const size_t slot = vocabulary.first_named() + i;
@@ -86,12 +93,14 @@ class Inspector {
     const TokenList frequent = model_.vocabulary->hashed_names().winners();
     for (size_t i = 0; i < frequent.size(); ++i) {
       if (is_left_out(frequent.field(i))) continue;
-      add_slot(token_name(model_.schema, frequent.field(i), frequent.text(i)), hashed.slot(frequent.key(i))).hashed = true;
+      add_slot(token_name(model_.schema, frequent.field(i), frequent.text(i)), hashed.slot(frequent.key(i))).hashed =
+          true;
     }
     // n features leave a share of e^(-n / slots) empty, and that is also each one's chance of being alone.
     Collisions& collisions = result_.collisions;
     collisions.table_slots = hashed.count;
-    for (size_t slot = hashed.first; slot < size_t{hashed.first} + hashed.count; ++slot) collisions.used_slots += is_zero(slot) ? 0 : 1;
+    for (size_t slot = hashed.first; slot < size_t{hashed.first} + hashed.count; ++slot)
+      collisions.used_slots += is_zero(slot) ? 0 : 1;
     const auto slots = static_cast<double>(hashed.count);
     collisions.colliding_share = static_cast<double>(collisions.used_slots) / slots;
     collisions.hashed_features = -slots * std::log(std::max(1 - collisions.colliding_share, 0.5 / slots));

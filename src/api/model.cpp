@@ -30,7 +30,8 @@ std::string_view version() { return SCHUSS_VERSION; }
 
 Model Model::load(const std::string& path) {
   ModelFile file = read_model_file(path);
-  if (!file.model) fail("{} is a checkpoint from before there was a model. Finish its run with --resume", printable(path));
+  if (!file.model)
+    fail("{} is a checkpoint from before there was a model. Finish its run with --resume", printable(path));
   return Model(std::make_shared<ModelData>(std::move(*file.model)));
 }
 
@@ -52,10 +53,13 @@ Evaluation Model::evaluate(const std::vector<std::string>& data, const Options& 
   std::vector<Scored> parts(pipeline_depth(pool));
   Scorecard scorecard(model.target);
 
-  const auto prepare = [&](const Chunk&, const Block& block, Ticket ticket) { parts[ticket.slot].score(featuriser, block.records, model.weights); };
+  const auto prepare = [&](const Chunk&, const Block& block, Ticket ticket) {
+    parts[ticket.slot].score(featuriser, block.records, model.weights);
+  };
   const auto consume = [&](const Block& block, Ticket ticket) {
     Scored& part = parts[ticket.slot];
-    if (part.batch.count != block.records.size()) part.score(featuriser, block.records, model.weights);  // rows were left out since
+    if (part.batch.count != block.records.size())
+      part.score(featuriser, block.records, model.weights);  // rows were left out since
     code_classes(model.target, labels.names(), coding);
     featuriser.fill_labels(block.records, part.batch);
     scorecard.add(part.batch.rows(), part.scores.data());
@@ -68,7 +72,8 @@ Evaluation Model::evaluate(const std::vector<std::string>& data, const Options& 
   return evaluation;
 }
 
-RowsLeftOut Model::predict(const std::vector<std::string>& data, const std::function<void(std::string_view)>& write, const Options& options) const {
+RowsLeftOut Model::predict(const std::vector<std::string>& data, const std::function<void(std::string_view)>& write,
+                           const Options& options) const {
   check_options(options, Command::kPredict);
   const ModelData& model = *data_;
   ThreadPool pool(options.threads.value_or(0));

@@ -23,7 +23,9 @@ Summary pack(const std::vector<std::string>& data, const Options& options, const
   if (reading.rows == 0) fail("{} has no rows with a label", input.name());
 
   Summary summary = std::move(session.summary());
-  summary.model = ModelData{.schema = reading.schema, .vocabulary = reading.vocabulary, .scales = Scales(reading.schema)}.describe();
+  summary.model =
+      ModelData{.schema = reading.schema, .vocabulary = reading.vocabulary, .scales = Scales(reading.schema)}
+          .describe();
   summary.rows = reading.rows;
   summary.left_out = reading.left_out;
   writer->finish({reading.schema, std::move(*reading.vocabulary), std::move(reading.labels)}, output);

@@ -13,7 +13,8 @@ void check_is_no_input(const std::string& output, const std::vector<std::string>
   if (!std::filesystem::is_regular_file(output, error)) return;
   for (const std::string& input : list_files(inputs)) {
     if (std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, error)) {
-      fail<UsageError>("{} is an input of this run, and would be overwritten. Write to another path", printable(output));
+      fail<UsageError>("{} is an input of this run, and would be overwritten. Write to another path",
+                       printable(output));
     }
   }
 }

@@ -18,7 +18,10 @@ char* write_number(auto value, char* out) { return fmt::format_to(out, FMT_COMPI
 }  // namespace
 
 PredictionCsv::PredictionCsv(const ModelData& model, bool with_tags)
-    : target_(model.target), shift_(model.schema.label().origin + model.target.centre), with_tags_(with_tags), header_("prediction") {
+    : target_(model.target),
+      shift_(model.schema.label().origin + model.target.centre),
+      with_tags_(with_tags),
+      header_("prediction") {
   size_t longest_class = kLongestNumber;
   for (const std::string& name : target_.classes.names()) {
     classes_.push_back(csv_cell(name));

@@ -28,7 +28,8 @@ Resumption read_resumption(const std::vector<std::string>& data, Options& option
   if (!options.resume) return resumption;
   const std::string checkpoint = *options.resume + ".checkpoint";
   std::error_code error;
-  const bool has_only_checkpoint = !std::filesystem::exists(*options.resume, error) && std::filesystem::exists(checkpoint, error);
+  const bool has_only_checkpoint =
+      !std::filesystem::exists(*options.resume, error) && std::filesystem::exists(checkpoint, error);
   ModelFile file = read_model_file(has_only_checkpoint ? checkpoint : *options.resume);
   if (file.run) {
     adopt_checkpoint_options(file.run->options, options);
@@ -84,20 +85,25 @@ Training train(const std::vector<std::string>& data, const Options& given, const
   Summary& summary = session.summary();
   auto model = std::make_shared<ModelData>();
   try {
-    Input input(data, session.options(), observer.stop, resumption.start ? std::optional(resumption.start->schema.format) : std::nullopt);
-    *model = options.stream ? train_on_stream(session, input, resumption) : train_on_stored_rows(session, input, resumption);
+    Input input(data, session.options(), observer.stop,
+                resumption.start ? std::optional(resumption.start->schema.format) : std::nullopt);
+    *model =
+        options.stream ? train_on_stream(session, input, resumption) : train_on_stored_rows(session, input, resumption);
   } catch (const Interrupted&) {
     explain_interruption(session, resumption);
   } catch (const Divergence& divergence) {
     summary.stop_reason = "diverged";
     summary.seconds = session.seconds();
-    throw Diverged(fmt::format("training diverged: {}. {}", divergence.what(), advice_for_divergence(options)), std::move(summary));
+    throw Diverged(fmt::format("training diverged: {}. {}", divergence.what(), advice_for_divergence(options)),
+                   std::move(summary));
   }
   if (output) {
     write_model_file(model.get(), nullptr, *output);
     const std::string checkpoint = session.checkpoint_path().value_or("");
     std::error_code error;
-    const bool was_resumed = resumption.run && (options.resume == options.output || std::filesystem::equivalent(checkpoint, options.resume.value_or(""), error));
+    const bool was_resumed =
+        resumption.run && (options.resume == options.output ||
+                           std::filesystem::equivalent(checkpoint, options.resume.value_or(""), error));
     if (session.has_checkpoint() || was_resumed) std::filesystem::remove(checkpoint, error);
   }
   summary.seconds = session.seconds();

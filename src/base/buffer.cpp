@@ -21,7 +21,8 @@ void* allocate_buffer(size_t bytes) {
     std::memset(memory + kBufferSlack + bytes, 0, kBufferSlack);
     return memory + kBufferSlack;
   }
-  void* memory = mmap(nullptr, mapped_length(bytes), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* memory =
+      mmap(nullptr, mapped_length(bytes), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   madvise(memory, mapped_length(bytes), MADV_HUGEPAGE);
   return static_cast<char*>(memory) + kBufferSlack;

@@ -25,7 +25,8 @@ std::string folder_of(const std::string& path) { return std::filesystem::path(pa
 
 }  // namespace
 
-File::File(int descriptor, std::string name, std::string_view action) : descriptor_(descriptor), name_(std::move(name)) {
+File::File(int descriptor, std::string name, std::string_view action)
+    : descriptor_(descriptor), name_(std::move(name)) {
   if (descriptor < 0) fail_to(action);
 }
 
@@ -65,7 +66,7 @@ void File::fail_to(std::string_view action) const {
 }
 
 std::optional<uint64_t> File::size() const {
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor_, &status) != 0) fail_to("read");
   if (!S_ISREG(status.st_mode)) return std::nullopt;
   return status.st_size;
@@ -105,7 +106,7 @@ void File::write(std::string_view bytes) {
 AtomicFile::AtomicFile(const std::string& path) : file_(open(path)) {}
 
 File AtomicFile::open(const std::string& path) {
-  struct stat old {};
+  struct stat old{};
   const bool exists = stat(path.c_str(), &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) return {::open(path.c_str(), O_WRONLY | O_CLOEXEC), path, "write"};
 

@@ -6,8 +6,10 @@ namespace schuss {
 namespace {
 
 template <class T>
-void check_range(std::string_view name, const std::optional<T>& value, std::type_identity_t<T> low, std::type_identity_t<T> high) {
-  if (value && !(*value >= low && *value <= high)) fail<UsageError>("--{} must be from {} to {}, not {}", name, low, high, *value);
+void check_range(std::string_view name, const std::optional<T>& value, std::type_identity_t<T> low,
+                 std::type_identity_t<T> high) {
+  if (value && !(*value >= low && *value <= high))
+    fail<UsageError>("--{} must be from {} to {}, not {}", name, low, high, *value);
 }
 
 void refuse_if(bool condition, std::string_view message) {
@@ -26,31 +28,40 @@ void check_ranges(const Options& options) {
   check_range("passes", options.passes, 1, 1'000'000'000);
   check_range("window", options.window, 1, 100'000'000);
   check_range("threads", options.threads, 1, 1024);
-  refuse_if(options.memory && *options.memory < 1024, "--memory is in bytes unless it has a unit. Write a size such as 512M");
+  refuse_if(options.memory && *options.memory < 1024,
+            "--memory is in bytes unless it has a unit. Write a size such as 512M");
   const std::string separator = options.separator.value_or("tab");
-  refuse_if(separator != "tab" && separator != "\\t" && (separator.size() != 1 || separator.find_first_of("\"\r\n-+.0123456789") == 0),
+  refuse_if(separator != "tab" && separator != "\\t" &&
+                (separator.size() != 1 || separator.find_first_of("\"\r\n-+.0123456789") == 0),
             "--separator takes one character that is no part of a number, or tab");
   refuse_if(options.decimal && options.decimal != "." && options.decimal != ",", "--decimal takes . or ,");
 }
 
 void check_combinations(const Options& options) {
   refuse_if(options.header && options.no_header, "--header and --no-header contradict each other");
-  refuse_if(options.format.value_or(Format::kCsv) != Format::kCsv && (options.separator || options.decimal || options.header || options.no_header),
+  refuse_if(options.format.value_or(Format::kCsv) != Format::kCsv &&
+                (options.separator || options.decimal || options.header || options.no_header),
             "--separator, --decimal, --header and --no-header are for --format csv");
   refuse_if(options.quantile && options.loss != Loss::kQuantile, "--quantile needs --loss quantile");
   refuse_if(options.huber_delta && options.loss != Loss::kHuber, "--huber-delta needs --loss huber");
   refuse_if((options.positive || !options.class_weight.empty()) && options.loss && !takes_classes(*options.loss),
             "--positive and --class-weight need a loss for classes: logistic, softmax or hinge");
-  refuse_if(options.batch_size && options.method.value_or(Method::kMinibatch) != Method::kMinibatch, "--batch-size is for --method minibatch");
+  refuse_if(options.batch_size && options.method.value_or(Method::kMinibatch) != Method::kMinibatch,
+            "--batch-size is for --method minibatch");
   const bool is_lbfgs = options.method == Method::kLbfgs;
   const bool takes_all_rows = is_lbfgs || options.method == Method::kBatch;
-  refuse_if(is_lbfgs && (options.update || options.rate || options.decay), "--method lbfgs finds its own steps, so it takes no --update, --rate or --decay");
-  refuse_if(takes_all_rows && options.window, "--window is for sgd and minibatch. The cost of a batch method is over all rows");
-  refuse_if(options.stream && takes_all_rows, "--stream stores no rows, which batch and lbfgs need. Leave one of them out");
-  refuse_if(options.stream && options.passes.value_or(1) > 1, "--stream makes one pass. Leave out --passes or --stream");
+  refuse_if(is_lbfgs && (options.update || options.rate || options.decay),
+            "--method lbfgs finds its own steps, so it takes no --update, --rate or --decay");
+  refuse_if(takes_all_rows && options.window,
+            "--window is for sgd and minibatch. The cost of a batch method is over all rows");
+  refuse_if(options.stream && takes_all_rows,
+            "--stream stores no rows, which batch and lbfgs need. Leave one of them out");
+  refuse_if(options.stream && options.passes.value_or(1) > 1,
+            "--stream makes one pass. Leave out --passes or --stream");
   refuse_if(options.stream && join(options.class_weight, ",") == "balanced",
             "--class-weight balanced needs to see all rows first. Give the weights, or leave out --stream");
-  refuse_if(options.checkpoint_every && !options.output, "--checkpoint-every needs -o, after which the checkpoint is named");
+  refuse_if(options.checkpoint_every && !options.output,
+            "--checkpoint-every needs -o, after which the checkpoint is named");
 }
 
 }  // namespace

@@ -13,7 +13,8 @@ namespace {
 template <class Enum>
 constexpr std::span<const std::string_view> kNames{};
 constexpr std::array<std::string_view, 3> kFormats = {"csv", "libsvm", "vw"};
-constexpr std::array<std::string_view, 7> kLosses = {"squared", "logistic", "softmax", "hinge", "huber", "quantile", "poisson"};
+constexpr std::array<std::string_view, 7> kLosses = {"squared", "logistic", "softmax", "hinge",
+                                                     "huber",   "quantile", "poisson"};
 constexpr std::array<std::string_view, 4> kMethods = {"sgd", "minibatch", "batch", "lbfgs"};
 constexpr std::array<std::string_view, 5> kUpdates = {"adaptive", "plain", "momentum", "adam", "ftrl"};
 constexpr std::array<std::string_view, 1> kModels = {"linear"};
@@ -47,7 +48,8 @@ void parse(std::string_view text, std::optional<uint64_t>& value) {
 template <class Enum>
 void parse(std::string_view text, std::optional<Enum>& value) {
   const auto found = std::ranges::find(kNames<Enum>, lower_case(text));
-  if (found == kNames<Enum>.end()) fail<UsageError>("takes one of {}, not {}", fmt::join(kNames<Enum>, ", "), in_quotes(text));
+  if (found == kNames<Enum>.end())
+    fail<UsageError>("takes one of {}, not {}", fmt::join(kNames<Enum>, ", "), in_quotes(text));
   value = static_cast<Enum>(found - kNames<Enum>.begin());
 }
 
@@ -57,22 +59,26 @@ double parse_quantity(std::string_view text, Units units, std::string_view examp
   const size_t end = text.find_last_of("0123456789.") + 1;
   const auto* unit = std::ranges::find(units, lower_case(trim(text.substr(end))), &Units::value_type::first);
   const std::optional<double> number = to_number(text.substr(0, end));
-  if (unit == units.end() || !number || *number < 0 || *number * unit->second > 1e18) fail<UsageError>("takes {}, not {}", example, in_quotes(text));
+  if (unit == units.end() || !number || *number < 0 || *number * unit->second > 1e18)
+    fail<UsageError>("takes {}, not {}", example, in_quotes(text));
   return *number * unit->second;
 }
 
 void set_memory(Options& options, std::string_view text) {
-  const Units units = {{"", 1},        {"k", 0x1p10},  {"kb", 0x1p10},  {"m", 0x1p20}, {"mb", 0x1p20}, {"mib", 0x1p20},
+  const Units units = {{"", 1},       {"k", 0x1p10},  {"kb", 0x1p10},  {"m", 0x1p20}, {"mb", 0x1p20}, {"mib", 0x1p20},
                        {"g", 0x1p30}, {"gb", 0x1p30}, {"gib", 0x1p30}, {"t", 0x1p40}, {"tb", 0x1p40}};
   options.memory = static_cast<uint64_t>(parse_quantity(text, units, "a size such as 512M or 2G"));
 }
 
 void set_checkpoint_every(Options& options, std::string_view text) {
-  options.checkpoint_every = parse_quantity(text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}}, "a time such as 30s or 5m");
+  options.checkpoint_every =
+      parse_quantity(text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}}, "a time such as 30s or 5m");
 }
 
 std::optional<std::string> show(bool flag) { return flag ? std::optional<std::string>("") : std::nullopt; }
-std::optional<std::string> show(const std::vector<std::string>& list) { return list.empty() ? std::nullopt : std::optional(join(list, "\n")); }
+std::optional<std::string> show(const std::vector<std::string>& list) {
+  return list.empty() ? std::nullopt : std::optional(join(list, "\n"));
+}
 
 template <class T>
 std::optional<std::string> show(const std::optional<T>& value) {
@@ -92,8 +98,11 @@ constexpr unsigned kParsers = kLearners | kPack;
 constexpr unsigned kAll = kParsers | bit(Command::kPredict) | bit(Command::kEval);
 
 template <auto kMember>
-constexpr OptionSpec option(std::string_view name, std::string_view value_name, std::string_view group, unsigned commands, std::string_view help,
-                            void (*set)(Options&, std::string_view) = [](Options& options, std::string_view text) { parse(text, options.*kMember); }) {
+constexpr OptionSpec option(
+    std::string_view name, std::string_view value_name, std::string_view group, unsigned commands,
+    std::string_view help, void (*set)(Options&, std::string_view) = [](Options& options, std::string_view text) {
+      parse(text, options.*kMember);
+    }) {
   return {name, value_name, group, help, commands, set, [](const Options& options) { return show(options.*kMember); }};
 }
 
@@ -104,50 +113,73 @@ constexpr std::string_view kDescent = "Descent";
 constexpr std::string_view kResources = "Files and resources";
 
 constexpr std::array kTable = {
-    option<&Options::label>("label", "COL", kColumns, kParsers, "The column to predict, by name or by position from 1. Without a header it defaults to the last."),
+    option<&Options::label>(
+        "label", "COL", kColumns, kParsers,
+        "The column to predict, by name or by position from 1. Without a header it defaults to the last."),
     option<&Options::weight>("weight", "COL", kColumns, kParsers, "The column of row weights."),
     option<&Options::ignore>("ignore", "COL,...", kColumns, kParsers, "Columns to leave out."),
     option<&Options::numeric>("numeric", "COL,...", kColumns, kParsers, "Columns to read as numbers."),
     option<&Options::categorical>("categorical", "COL,...", kColumns, kParsers, "Columns to read as categories."),
     option<&Options::text>("text", "COL,...", kColumns, kParsers, "Columns to split into words."),
-    option<&Options::bits>("bits", "N", kColumns, kParsers, "The hashed table has 2^N slots. Default 22, or fewer for many classes."),
+    option<&Options::bits>("bits", "N", kColumns, kParsers,
+                           "The hashed table has 2^N slots. Default 22, or fewer for many classes."),
 
     option<&Options::format>("format", "NAME", kReading, kAll, "csv, libsvm or vw. By default the content decides."),
     option<&Options::separator>("separator", "CHAR", kReading, kAll, "The character between cells, or tab."),
     option<&Options::decimal>("decimal", "CHAR", kReading, kAll, "The decimal mark: a point or a comma."),
     option<&Options::header>("header", "", kReading, kAll, "The first row names the columns."),
     option<&Options::no_header>("no-header", "", kReading, kAll, "The first row is data."),
-    option<&Options::skip_bad_rows>("skip-bad-rows", "", kReading, kAll, "Count and leave out rows that cannot be read, instead of stopping."),
+    option<&Options::skip_bad_rows>("skip-bad-rows", "", kReading, kAll,
+                                    "Count and leave out rows that cannot be read, instead of stopping."),
 
     option<&Options::model>("model", "NAME", kObjective, kLearners, "linear."),
     option<&Options::loss>("loss", "NAME", kObjective, kParsers,
-                           "squared, logistic, softmax, hinge, huber, quantile or poisson. Two label values imply logistic, more words softmax, more numbers squared."),
-    option<&Options::positive>("positive", "CLASS", kObjective, kLearners, "The positive one of two classes. Default: the one that sorts last."),
-    option<&Options::class_weight>("class-weight", "CLASS=W,...", kObjective, kLearners, "Weights for classes, or balanced."),
+                           "squared, logistic, softmax, hinge, huber, quantile or poisson. Two label values imply "
+                           "logistic, more words softmax, more numbers squared."),
+    option<&Options::positive>("positive", "CLASS", kObjective, kLearners,
+                               "The positive one of two classes. Default: the one that sorts last."),
+    option<&Options::class_weight>("class-weight", "CLASS=W,...", kObjective, kLearners,
+                                   "Weights for classes, or balanced."),
     option<&Options::quantile>("quantile", "Q", kObjective, kLearners, "For --loss quantile. Default 0.5."),
-    option<&Options::huber_delta>("huber-delta", "D", kObjective, kLearners, "The error beyond which --loss huber is linear. Default: the label's spread."),
+    option<&Options::huber_delta>("huber-delta", "D", kObjective, kLearners,
+                                  "The error beyond which --loss huber is linear. Default: the label's spread."),
     option<&Options::l1>("l1", "X", kObjective, kLearners, "Adds X times the sum of the scaled weights' sizes."),
-    option<&Options::l2>("l2", "X", kObjective, kLearners, "Adds X/2 times the sum of their squares. With neither penalty given, schuss chooses."),
+    option<&Options::l2>("l2", "X", kObjective, kLearners,
+                         "Adds X/2 times the sum of their squares. With neither penalty given, schuss chooses."),
     option<&Options::no_scale>("no-scale", "", kObjective, kLearners, "Keep features and label in their raw units."),
 
-    option<&Options::method>("method", "NAME", kDescent, kTrain, "sgd, minibatch, batch or lbfgs. By default schuss chooses, and may finish with another."),
+    option<&Options::method>("method", "NAME", kDescent, kTrain,
+                             "sgd, minibatch, batch or lbfgs. By default schuss chooses, and may finish with another."),
     option<&Options::batch_size>("batch-size", "N", kDescent, kTrain, "Rows in a mini-batch. Default 100."),
-    option<&Options::update>("update", "NAME", kDescent, kTrain | bit(Command::kCompare), "adaptive (the default), plain, momentum, adam or ftrl."),
+    option<&Options::update>("update", "NAME", kDescent, kTrain | bit(Command::kCompare),
+                             "adaptive (the default), plain, momentum, adam or ftrl."),
     option<&Options::rate>("rate", "A", kDescent, kTrain, "The step size. By default a trial on a sample chooses."),
-    option<&Options::decay>("decay", "T", kDescent, kTrain | bit(Command::kCompare), "The step size at update t becomes A*T/(T + t)."),
-    option<&Options::passes>("passes", "N", kDescent, kTrain | bit(Command::kCompare), "Passes over all rows, with no finish. By default validation decides."),
-    option<&Options::stream>("stream", "", kDescent, kTrain, "One pass in the order of arrival, storing no rows. The default for standard input."),
+    option<&Options::decay>("decay", "T", kDescent, kTrain | bit(Command::kCompare),
+                            "The step size at update t becomes A*T/(T + t)."),
+    option<&Options::passes>("passes", "N", kDescent, kTrain | bit(Command::kCompare),
+                             "Passes over all rows, with no finish. By default validation decides."),
+    option<&Options::stream>("stream", "", kDescent, kTrain,
+                             "One pass in the order of arrival, storing no rows. The default for standard input."),
     option<&Options::no_shuffle>("no-shuffle", "", kDescent, kTrain, "Keep the order of the rows."),
-    option<&Options::no_average>("no-average", "", kDescent, kTrain, "Keep the last weights instead of an average of the late ones."),
-    option<&Options::validate>("validate", "FILE", kDescent, kLearners, "Validate on this file instead of on held-out rows."),
+    option<&Options::no_average>("no-average", "", kDescent, kTrain,
+                                 "Keep the last weights instead of an average of the late ones."),
+    option<&Options::validate>("validate", "FILE", kDescent, kLearners,
+                               "Validate on this file instead of on held-out rows."),
     option<&Options::seed>("seed", "N", kDescent, kLearners, "For shuffling and sampling. Default 0."),
-    option<&Options::window>("window", "N", kDescent, kTrain, "Rows in the moving average of the cost. Default 1000, or 30 mini-batches."),
+    option<&Options::window>("window", "N", kDescent, kTrain,
+                             "Rows in the moving average of the cost. Default 1000, or 30 mini-batches."),
 
-    option<&Options::output>("output", "FILE", kResources, kTrain | kPack | bit(Command::kPredict), "Where the result goes. Also -o."),
-    option<&Options::resume>("resume", "MODEL", kResources, kTrain, "Finish the run of a checkpoint, or go on learning from a finished model."),
-    option<&Options::checkpoint_every>("checkpoint-every", "TIME", kResources, kTrain, "Save MODEL.checkpoint this often, such as 30s or 5m.", set_checkpoint_every),
-    option<&Options::threads>("threads", "N", kResources, kAll, "Default: one for each core. The result is the same for any number."),
-    option<&Options::memory>("memory", "SIZE", kResources, kParsers, "A budget such as 512M. Rows beyond it go to TMPDIR. Default: half the memory.", set_memory),
+    option<&Options::output>("output", "FILE", kResources, kTrain | kPack | bit(Command::kPredict),
+                             "Where the result goes. Also -o."),
+    option<&Options::resume>("resume", "MODEL", kResources, kTrain,
+                             "Finish the run of a checkpoint, or go on learning from a finished model."),
+    option<&Options::checkpoint_every>("checkpoint-every", "TIME", kResources, kTrain,
+                                       "Save MODEL.checkpoint this often, such as 30s or 5m.", set_checkpoint_every),
+    option<&Options::threads>("threads", "N", kResources, kAll,
+                              "Default: one for each core. The result is the same for any number."),
+    option<&Options::memory>("memory", "SIZE", kResources, kParsers,
+                             "A budget such as 512M. Rows beyond it go to TMPDIR. Default: half the memory.",
+                             set_memory),
 };
 
 }  // namespace

@@ -34,12 +34,14 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::run(const std::function<void(size_t)>& job) {
-  while (threads_.size() + 1 < size_) threads_.emplace_back(&ThreadPool::work, this, threads_.size() + 1, started_.state());
+  while (threads_.size() + 1 < size_)
+    threads_.emplace_back(&ThreadPool::work, this, threads_.size() + 1, started_.state());
   const uint32_t all_finished = finished_.state() + static_cast<uint32_t>(threads_.size());
   job_ = &job;
   started_.notify();
   job(0);
-  for (uint32_t seen = finished_.state(); seen != all_finished; seen = finished_.state()) finished_.wait_for_change(seen);
+  for (uint32_t seen = finished_.state(); seen != all_finished; seen = finished_.state())
+    finished_.wait_for_change(seen);
 }
 
 void ThreadPool::work(size_t worker, uint32_t seen) {

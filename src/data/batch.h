@@ -22,7 +22,8 @@ struct Batch {
   size_t stride() const { return round_up(columns, kernels::kLanes); }
   kernels::Rows rows() const {
     const auto data = [](const auto& items) { return items.empty() ? nullptr : items.data(); };
-    return {count, columns, stride(), dense.data(), data(starts), slots.data(), data(values), labels.data(), data(weights), data(offsets)};
+    return {count,        columns,      stride(),      dense.data(),  data(starts),
+            slots.data(), data(values), labels.data(), data(weights), data(offsets)};
   }
 
   void serialize(auto& archive) { archive(count, columns, dense, starts, slots, values, labels, weights, offsets); }

@@ -41,7 +41,8 @@ void RowStore::append(const uint32_t* words, size_t count) {
   const size_t fitting = std::min<uint64_t>(count, budget_words_ - memory_words_);
   if (memory_words_ + fitting > memory_.size()) {
     // A small input should not pay for a huge page.
-    Buffer<uint32_t> larger(memory_words_ + fitting <= kWriteWords ? std::min(kWriteWords, budget_words_) : budget_words_);
+    Buffer<uint32_t> larger(memory_words_ + fitting <= kWriteWords ? std::min(kWriteWords, budget_words_)
+                                                                   : budget_words_);
     std::copy_n(memory_.begin(), memory_words_, larger.begin());
     memory_ = std::move(larger);
   }

@@ -13,10 +13,12 @@ constexpr uint32_t kEndlessPool = kMostWeights;
 
 }  // namespace
 
-Vocabulary::Vocabulary(const Schema& schema, unsigned bits) : bits_(static_cast<uint8_t>(bits)), fields_(schema.columns.size()) {
+Vocabulary::Vocabulary(const Schema& schema, unsigned bits)
+    : bits_(static_cast<uint8_t>(bits)), fields_(schema.columns.size()) {
   const bool indexed = schema.format == Format::kLibsvm;
-  const size_t token_fields =
-      schema.format == Format::kCsv ? schema.with_role(Role::kCategory).size() + schema.with_role(Role::kText).size() : 1;
+  const size_t token_fields = schema.format == Format::kCsv
+                                  ? schema.with_role(Role::kCategory).size() + schema.with_role(Role::kText).size()
+                                  : 1;
   first_named_ = indexed ? kDirectIndices + 1 : 1;
   pool_ = indexed ? kEndlessPool : std::min(kLargestPool, hashed().count / 4);
   first_hashed_ = static_cast<uint32_t>(first_named_ + pool_ + token_fields * kOwnNames);
@@ -60,7 +62,8 @@ size_t Vocabulary::slots() const {
 void Vocabulary::restore(const TokenList& frequent) {
   names_.check(fields_.size());
   frequent.check(fields_.size());
-  expect_well_formed(bits_ <= 30 && direct_slots_ >= 1 && direct_slots_ <= first_named_ && first_named_ <= kDirectIndices + 1);
+  expect_well_formed(bits_ <= 30 && direct_slots_ >= 1 && direct_slots_ <= first_named_ &&
+                     first_named_ <= kDirectIndices + 1);
   expect_well_formed(first_named_ + names_.size() + pool_ <= first_hashed_ && first_hashed_ < 3 * kMostWeights);
   hashes_ = std::ranges::any_of(fields_, [](const Field& field) { return field.closed != 0; });
   dictionary_ = Dictionary();

@@ -42,7 +42,9 @@ class Vocabulary {
 
   Dictionary::View dictionary() const { return dictionary_.view(); }
   /// Once it is true, a dictionary taken afterwards has all the names that the field will ever have.
-  bool is_closed(uint32_t field) const { return std::atomic_ref(fields_[field].closed).load(std::memory_order_acquire) != 0; }
+  bool is_closed(uint32_t field) const {
+    return std::atomic_ref(fields_[field].closed).load(std::memory_order_acquire) != 0;
+  }
   HashedSlots hashed() const { return {first_hashed_, uint32_t{1} << bits_}; }
 
   /// The token's slot, which is new if the token is.

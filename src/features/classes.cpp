@@ -12,7 +12,8 @@ namespace schuss {
 namespace {
 
 std::optional<double> value_of(std::string_view spelling) {
-  const bool is_long_code = spelling.size() > 15 && std::ranges::all_of(spelling, is_digit);  // beyond a double's digits
+  const bool is_long_code =
+      spelling.size() > 15 && std::ranges::all_of(spelling, is_digit);  // beyond a double's digits
   if (is_long_code) return std::nullopt;
   const std::optional<double> value = to_number(spelling);
   return value || spelling.find(',') == std::string_view::npos ? value : read_number(spelling, ',');
@@ -48,9 +49,11 @@ size_t Classes::find_or_add(std::string_view spelling) {
 }
 
 std::vector<size_t> Classes::sort(std::optional<size_t> last) {
-  const bool are_numbers = std::ranges::all_of(names_, [](const std::string& name) { return value_of(name).has_value(); });
+  const bool are_numbers =
+      std::ranges::all_of(names_, [](const std::string& name) { return value_of(name).has_value(); });
   std::vector<std::tuple<bool, double, std::string>> keys;
-  for (size_t i = 0; i < size(); ++i) keys.emplace_back(i == last, are_numbers ? value_of(names_[i]).value_or(0) : 0, identity(names_[i]));
+  for (size_t i = 0; i < size(); ++i)
+    keys.emplace_back(i == last, are_numbers ? value_of(names_[i]).value_or(0) : 0, identity(names_[i]));
   std::vector<size_t> order(size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, [&](size_t a, size_t b) { return keys[a] < keys[b]; });

@@ -10,7 +10,7 @@ namespace {
 void fill_dense(const Layout layout, const Scales& scales, Records records, Batch& batch) {
   const size_t stride = batch.stride();
   float* rows = scratch(batch.dense, records.size() * stride);
-  const kernels::ColumnTransform transform{layout.first_number(), layout.numbers, scales.low.data(),
+  const kernels::ColumnTransform transform{layout.first_number(), layout.numbers,       scales.low.data(),
                                            scales.high.data(),    scales.centre.data(), scales.factor.data()};
   kernels::standardise(records, transform, scales.indicators, rows, stride);
 }
@@ -42,7 +42,8 @@ void fill_sparse(const Layout layout, const Scales& scales, Records records, Bat
   const size_t categories = scales.categories.size();
   uint32_t* starts = scratch(batch.starts, records.size() + 1);
   starts[0] = 0;
-  for (size_t r = 0; r < records.size(); ++r) starts[r + 1] = starts[r] + static_cast<uint32_t>(categories + layout.entries(records[r]));
+  for (size_t r = 0; r < records.size(); ++r)
+    starts[r + 1] = starts[r] + static_cast<uint32_t>(categories + layout.entries(records[r]));
   const size_t total = starts[records.size()];
   uint32_t* slots = scratch(batch.slots, total + kernels::kLookAhead);
   std::fill_n(slots + total, kernels::kLookAhead, 0);
@@ -61,7 +62,8 @@ void fill_sparse(const Layout layout, const Scales& scales, Records records, Bat
     const size_t entries = layout.entries(record);
     std::memcpy(slots, layout.entry_slots(record), entries * sizeof(uint32_t));
     std::memcpy(values, layout.entry_values(record), entries * sizeof(float));
-    scales.text_length > 0 ? scale_words(scales, slots, {values, entries}) : scale_entries(scales, slots, {values, entries});
+    scales.text_length > 0 ? scale_words(scales, slots, {values, entries})
+                           : scale_entries(scales, slots, {values, entries});
     slots += entries;
     values += entries;
   }
@@ -93,13 +95,15 @@ void Featuriser::fill_labels(Records records, Batch& batch) const {
     for (const uint32_t* record : records) *labels++ = class_of_code[record[word]];
   } else {
     const auto [low, high, centre, factor] = std::tuple(coding.low, coding.high, target.centre, 1 / target.scale);
-    for (const uint32_t* record : records) *labels++ = (std::min(std::max(std::bit_cast<float>(record[word]), low), high) - centre) * factor;
+    for (const uint32_t* record : records)
+      *labels++ = (std::min(std::max(std::bit_cast<float>(record[word]), low), high) - centre) * factor;
   }
 
   const bool has_class_weights = !coding.weight_of_code.empty();
   float* weights = scratch(batch.weights, layout.has_weight || has_class_weights ? records.size() : 0);
   for (size_t r = 0; r < batch.weights.size(); ++r) {
-    weights[r] = layout.weight(records[r]) * coding.weight_factor * (has_class_weights ? coding.weight_of_code[records[r][word]] : 1);
+    weights[r] = layout.weight(records[r]) * coding.weight_factor *
+                 (has_class_weights ? coding.weight_of_code[records[r][word]] : 1);
   }
 }
 

@@ -13,7 +13,8 @@ constexpr size_t kFewestValues = 12;
 /// One tail of a sorted sample, seen as distances from the median. Position 0 is the most extreme value of all rows.
 class Tail {
  public:
-  Tail(std::span<const float> sorted, double extreme, bool is_upper) : sorted_(sorted), extreme_(extreme), is_upper_(is_upper) {}
+  Tail(std::span<const float> sorted, double extreme, bool is_upper)
+      : sorted_(sorted), extreme_(extreme), is_upper_(is_upper) {}
 
   float value(size_t position) const { return sorted_[is_upper_ ? sorted_.size() - position : position - 1]; }
   double distance(size_t position) const {

@@ -65,7 +65,8 @@ void fit_entry_scales(const Schema& schema, const Vocabulary& vocabulary, const 
   if (std::ranges::all_of(scales.entry_limits, [](float limit) { return std::isinf(limit); })) scales.entry_limits = {};
 }
 
-std::vector<uint32_t> drop_identifiers(const Schema& schema, const Vocabulary& vocabulary, uint64_t rows, Scales& scales) {
+std::vector<uint32_t> drop_identifiers(const Schema& schema, const Vocabulary& vocabulary, uint64_t rows,
+                                       Scales& scales) {
   constexpr uint64_t kFewestRows = 50;
   const std::vector<uint32_t> columns = schema.with_role(Role::kCategory);
   std::vector<uint32_t> dropped;

@@ -20,6 +20,7 @@ Scales fit_scales(const Schema& schema, const Survey& survey, Scaling scaling, T
 void fit_entry_scales(const Schema& schema, const Vocabulary& vocabulary, const Survey& survey, Scales& scales);
 
 /// Leaves out categories that give nearly every row a level of its own. Returns their columns.
-std::vector<uint32_t> drop_identifiers(const Schema& schema, const Vocabulary& vocabulary, uint64_t rows, Scales& scales);
+std::vector<uint32_t> drop_identifiers(const Schema& schema, const Vocabulary& vocabulary, uint64_t rows,
+                                       Scales& scales);
 
 }  // namespace schuss

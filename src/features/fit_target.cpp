@@ -25,7 +25,8 @@ Classes classes_by_frequency(const TokenList& spellings, const std::vector<doubl
   return Classes(names);
 }
 
-void fit_label_scale(const Schema& schema, const Survey& survey, const Options& options, Target& target, LabelCoding& coding) {
+void fit_label_scale(const Schema& schema, const Survey& survey, const Options& options, Target& target,
+                     LabelCoding& coding) {
   const Layout layout = schema.layout();
   const double origin = schema.label().origin;
   Moments moments = survey.columns.label();
@@ -65,20 +66,22 @@ double best_constant(const kernels::LossFunction& loss, const Batch& batch) {
 
 }  // namespace
 
-Target fit_target(const Schema& schema, const Survey& survey, const TokenList& spellings, const Options& options, LabelCoding& coding) {
+Target fit_target(const Schema& schema, const Survey& survey, const TokenList& spellings, const Options& options,
+                  LabelCoding& coding) {
   Target target;
   if (!schema.label_is_class) {
     target.loss = options.loss.value_or(Loss::kSquared);
     fit_label_scale(schema, survey, options, target, coding);
     if (target.loss == Loss::kQuantile) target.loss_parameter = static_cast<float>(options.quantile.value_or(0.5));
-    if (target.loss == Loss::kHuber) target.loss_parameter = static_cast<float>(options.huber_delta ? *options.huber_delta / target.scale : 1);
+    if (target.loss == Loss::kHuber)
+      target.loss_parameter = static_cast<float>(options.huber_delta ? *options.huber_delta / target.scale : 1);
     return target;
   }
   target.classes = classes_by_frequency(spellings, survey.ordered.code_weights());
   target.loss = options.loss.value_or(target.classes.size() > 2 ? Loss::kSoftmax : Loss::kLogistic);
   if (target.classes.size() > 2 && target.loss != Loss::kSoftmax) {
-    fail("--loss {} takes two classes, but {} has {}: {}. Pass --loss softmax", name_of(target.loss), in_quotes(schema.label().name),
-         target.classes.size(), list_of(target.classes));
+    fail("--loss {} takes two classes, but {} has {}: {}. Pass --loss softmax", name_of(target.loss),
+         in_quotes(schema.label().name), target.classes.size(), list_of(target.classes));
   }
   return target;
 }
@@ -92,12 +95,14 @@ void check_counts(const Schema& schema, const Survey& survey, Loss loss) {
 
 std::vector<size_t> sort_classes(const Schema& schema, const Options& options, Target& target) {
   if (target.classes.size() < 2) {
-    fail("every row has the same label in {}: {}. Learning needs rows of another class too", in_quotes(schema.label().name), list_of(target.classes));
+    fail("every row has the same label in {}: {}. Learning needs rows of another class too",
+         in_quotes(schema.label().name), list_of(target.classes));
   }
   if (!options.positive) return target.classes.sort(std::nullopt);
   const std::optional<size_t> positive = target.classes.find(trim(*options.positive));
   if (!positive || target.classes.size() > 2) {
-    fail<UsageError>("--positive {} must name one of two classes, but the classes are {}", in_quotes(*options.positive), list_of(target.classes));
+    fail<UsageError>("--positive {} must name one of two classes, but the classes are {}", in_quotes(*options.positive),
+                     list_of(target.classes));
   }
   return target.classes.sort(positive);
 }
@@ -108,13 +113,16 @@ void code_classes(const Target& target, const TokenList& spellings, LabelCoding&
   }
 }
 
-std::vector<double> class_totals(const Target& target, const LabelCoding& coding, const std::vector<double>& code_weights) {
+std::vector<double> class_totals(const Target& target, const LabelCoding& coding,
+                                 const std::vector<double>& code_weights) {
   std::vector<double> totals(target.classes.size());
-  for (size_t code = 1; code < code_weights.size(); ++code) totals[static_cast<size_t>(coding.class_of_code[code])] += code_weights[code];
+  for (size_t code = 1; code < code_weights.size(); ++code)
+    totals[static_cast<size_t>(coding.class_of_code[code])] += code_weights[code];
   return totals;
 }
 
-void weigh_classes(const Target& target, const Options& options, const std::vector<double>& totals, bool is_final, LabelCoding& coding) {
+void weigh_classes(const Target& target, const Options& options, const std::vector<double>& totals, bool is_final,
+                   LabelCoding& coding) {
   if (options.class_weight.empty()) return;
   std::vector<double> weights(target.classes.size(), 1);
   for (const std::string& list : options.class_weight) {
@@ -127,21 +135,26 @@ void weigh_classes(const Target& target, const Options& options, const std::vect
       const size_t equals = item.rfind('=');
       const std::optional<double> weight = to_number(trim(item.substr(equals + 1)));
       if (equals == std::string_view::npos || !weight || *weight < 0 || *weight > 1e12) {
-        fail<UsageError>("--class-weight takes 'balanced' or CLASS=WEIGHT,... with weights from 0 to 1e12, not {}", in_quotes(item));
+        fail<UsageError>("--class-weight takes 'balanced' or CLASS=WEIGHT,... with weights from 0 to 1e12, not {}",
+                         in_quotes(item));
       }
       const std::optional<size_t> found = target.classes.find(trim(item.substr(0, equals)));
       if (found) weights[*found] = *weight;
-      if (!found && is_final) fail<UsageError>("--class-weight: {} is none of the classes {}", in_quotes(item.substr(0, equals)), list_of(target.classes));
+      if (!found && is_final)
+        fail<UsageError>("--class-weight: {} is none of the classes {}", in_quotes(item.substr(0, equals)),
+                         list_of(target.classes));
     }
   }
   coding.weight_of_code.clear();
-  for (const float k : coding.class_of_code) coding.weight_of_code.push_back(static_cast<float>(weights[static_cast<size_t>(k)]));
+  for (const float k : coding.class_of_code)
+    coding.weight_of_code.push_back(static_cast<float>(weights[static_cast<size_t>(k)]));
 }
 
 void fit_baseline(const Layout& layout, const Survey& survey, const LabelCoding& coding, Target& target) {
   if (target.has_classes()) {
     std::vector<double> weights = survey.ordered.code_weights();
-    for (size_t code = 0; code < weights.size() && !coding.weight_of_code.empty(); ++code) weights[code] *= coding.weight_of_code[code];
+    for (size_t code = 0; code < weights.size() && !coding.weight_of_code.empty(); ++code)
+      weights[code] *= coding.weight_of_code[code];
     target.baseline = class_totals(target, coding, weights);
     target.baseline.resize(std::max<size_t>(2, target.baseline.size()));
     const double total = std::reduce(target.baseline.begin(), target.baseline.end());
@@ -156,7 +169,8 @@ void fit_baseline(const Layout& layout, const Survey& survey, const LabelCoding&
     return;
   }
   const Fence fence{coding.low, coding.high};
-  const Moments moments = fence.is_open() ? survey.columns.label() : fenced_moments(layout, survey.sample, layout.label(), fence);
+  const Moments moments =
+      fence.is_open() ? survey.columns.label() : fenced_moments(layout, survey.sample, layout.label(), fence);
   const double mean = (moments.mean - target.centre) / target.scale;
   target.baseline = {target.loss == Loss::kPoisson ? std::log(std::max(mean, 1e-12)) : mean};
 }

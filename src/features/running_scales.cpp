@@ -6,8 +6,8 @@
 namespace schuss {
 namespace {
 
-constexpr float kOrdinary = 6;    // deviations
-constexpr float kUnset = 1e30F;   // the factor of a feature that has not varied yet: any change is out of the ordinary
+constexpr float kOrdinary = 6;   // deviations
+constexpr float kUnset = 1e30F;  // the factor of a feature that has not varied yet: any change is out of the ordinary
 constexpr double kWildGap = 100;
 
 }  // namespace
@@ -46,8 +46,8 @@ RunningScales::RunningScales(const Schema& schema, uint64_t rows, size_t scaled_
 
 void RunningScales::unset_label_scale(Target& target) { target.scale = 1 / kUnset; }
 
-void RunningScales::follow(const Layout& layout, Records records, size_t scaled_slots, Batch& batch, Scales& scales, Target& target,
-                           std::vector<Rescaling>& changes) {
+void RunningScales::follow(const Layout& layout, Records records, size_t scaled_slots, Batch& batch, Scales& scales,
+                           Target& target, std::vector<Rescaling>& changes) {
   changes.clear();
   if (layout.numbers > 0) follow_numbers(layout, records, batch, scales, changes);
   if (!target.has_classes()) follow_label(layout, records, batch, target, changes);
@@ -56,13 +56,17 @@ void RunningScales::follow(const Layout& layout, Records records, size_t scaled_
   rows_ += records.size();
 }
 
-void RunningScales::follow_numbers(const Layout& layout, Records records, Batch& batch, Scales& scales, std::vector<Rescaling>& changes) {
+void RunningScales::follow_numbers(const Layout& layout, Records records, Batch& batch, Scales& scales,
+                                   std::vector<Rescaling>& changes) {
   const size_t stride = batch.stride();
   const std::span<float> values = batch.dense;
-  for (size_t at = 0; (at += kernels::first_beyond(values.data() + at, values.size() - at, kOrdinary)) < values.size(); ++at) {
+  for (size_t at = 0; (at += kernels::first_beyond(values.data() + at, values.size() - at, kOrdinary)) < values.size();
+       ++at) {
     const size_t row = at / stride;
     const size_t j = at % stride;
-    const auto offset = [&](size_t r) { return std::clamp(layout.number(records[r], j), scales.low[j], scales.high[j]) - scales.centre[j]; };
+    const auto offset = [&](size_t r) {
+      return std::clamp(layout.number(records[r], j), scales.low[j], scales.high[j]) - scales.centre[j];
+    };
     double z = double{offset(row)} * scales.factor[j];
     const bool is_first_change = scales.factor[j] == kUnset;
     const double ratio = is_first_change ? std::abs(z) : numbers_[j].admit(z, rows_ + row);
@@ -76,9 +80,11 @@ void RunningScales::follow_numbers(const Layout& layout, Records records, Batch&
   }
 }
 
-void RunningScales::follow_label(const Layout& layout, Records records, Batch& batch, Target& target, std::vector<Rescaling>& changes) {
+void RunningScales::follow_label(const Layout& layout, Records records, Batch& batch, Target& target,
+                                 std::vector<Rescaling>& changes) {
   const std::span<float> labels = batch.labels;
-  for (size_t row = 0; (row += kernels::first_beyond(labels.data() + row, labels.size() - row, kOrdinary)) < labels.size(); ++row) {
+  for (size_t row = 0;
+       (row += kernels::first_beyond(labels.data() + row, labels.size() - row, kOrdinary)) < labels.size(); ++row) {
     const auto offset = [&](size_t r) { return std::bit_cast<float>(records[r][layout.label()]) - target.centre; };
     double z = double{offset(row)} / target.scale;
     const bool is_first_change = target.scale == 1 / kUnset;
@@ -87,7 +93,8 @@ void RunningScales::follow_label(const Layout& layout, Records records, Batch& b
     if (ratio == 1) continue;
     target.scale = static_cast<float>(target.scale * ratio);
     for (size_t r = row + 1; r < records.size(); ++r) labels[r] = offset(r) * (1 / target.scale);
-    for (size_t r = row; r < batch.offsets.size() && target.loss != Loss::kPoisson; ++r) batch.offsets[r] /= static_cast<float>(ratio);
+    for (size_t r = row; r < batch.offsets.size() && target.loss != Loss::kPoisson; ++r)
+      batch.offsets[r] /= static_cast<float>(ratio);
     changes.push_back({row, Rescaling::Part::kLabel, 0, static_cast<float>(ratio)});
   }
 }

@@ -51,8 +51,10 @@ class RunningScales {
     void serialize(auto& archive) { archive(excess, low, high, wilds, last_wild, was_held_low, was_held_high); }
   };
 
-  void follow_numbers(const Layout& layout, Records records, Batch& batch, Scales& scales, std::vector<Rescaling>& changes);
-  void follow_label(const Layout& layout, Records records, Batch& batch, Target& target, std::vector<Rescaling>& changes);
+  void follow_numbers(const Layout& layout, Records records, Batch& batch, Scales& scales,
+                      std::vector<Rescaling>& changes);
+  void follow_label(const Layout& layout, Records records, Batch& batch, Target& target,
+                    std::vector<Rescaling>& changes);
   void follow_entries(size_t scaled_slots, Batch& batch, std::vector<Rescaling>& changes);
 
   uint64_t rows_ = 0;

@@ -15,7 +15,8 @@ Scales::Scales(const Schema& schema) : categories(schema.layout().categories) {
     centre.push_back(static_cast<float>(-schema.columns[column].origin));
     factor.push_back(1);
   }
-  for (std::vector<float>* part : {&low, &high, &centre, &factor}) part->resize(round_up(part->size(), kernels::kLanes));
+  for (std::vector<float>* part : {&low, &high, &centre, &factor})
+    part->resize(round_up(part->size(), kernels::kLanes));
 }
 
 void Scales::check(const Layout& layout) const {

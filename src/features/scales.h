@@ -33,11 +33,15 @@ struct Scales {
   explicit Scales(const Schema& schema);
 
   size_t dense_columns(const Layout& layout) const { return layout.numbers + indicators.size() + 1; }
-  float entry_factor(size_t slot) const { return entry_factors.empty() ? 1 : entry_factors[std::min(slot, entry_factors.size() - 1)]; }
+  float entry_factor(size_t slot) const {
+    return entry_factors.empty() ? 1 : entry_factors[std::min(slot, entry_factors.size() - 1)];
+  }
   /// Throws Malformed unless stored scales suit the layout.
   void check(const Layout& layout) const;
 
-  void serialize(auto& archive) { archive(low, high, centre, factor, indicators, categories, entry_factors, entry_limits, text_length); }
+  void serialize(auto& archive) {
+    archive(low, high, centre, factor, indicators, categories, entry_factors, entry_limits, text_length);
+  }
 };
 
 }  // namespace schuss

@@ -83,7 +83,8 @@ void OrderedStatistics::add(kernels::Records records, size_t codes, size_t scale
   for (const uint32_t* record : records) {
     const uint32_t* slots = layout.entry_slots(record);
     const uint32_t* values = layout.entry_values(record);
-    for (size_t i = 0, count = layout.entries(record); i < count; ++i) magnitudes[std::min(slots[i], last)].add(values[i]);
+    for (size_t i = 0, count = layout.entries(record); i < count; ++i)
+      magnitudes[std::min(slots[i], last)].add(values[i]);
   }
 }
 

@@ -70,7 +70,10 @@ class Magnitudes {
 /// Statistics that need slots and classes, and so are gathered in the order of the rows.
 class OrderedStatistics {
  public:
-  explicit OrderedStatistics(const Schema& schema = {}) : layout_(schema.layout()), counts_classes_(schema.label_is_class), sizes_entries_(schema.format != Format::kCsv) {}
+  explicit OrderedStatistics(const Schema& schema = {})
+      : layout_(schema.layout()),
+        counts_classes_(schema.label_is_class),
+        sizes_entries_(schema.format != Format::kCsv) {}
 
   /// Slots from `scaled_slots` - 1 on count as one. With 0, entries are not looked at.
   void add(kernels::Records records, size_t codes, size_t scaled_slots);

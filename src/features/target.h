@@ -23,11 +23,15 @@ struct Target {
 
   bool has_classes() const { return takes_classes(loss); }
   kernels::LossFunction loss_function() const {
-    return {.kind = loss, .outputs = loss == Loss::kSoftmax ? std::max<size_t>(2, classes.size()) : 1, .parameter = loss_parameter};
+    return {.kind = loss,
+            .outputs = loss == Loss::kSoftmax ? std::max<size_t>(2, classes.size()) : 1,
+            .parameter = loss_parameter};
   }
   /// A cost in the label's units, for each unit of cost on the learned scale.
   double cost_unit() const { return cost_unit(scale); }
-  double cost_unit(double of_scale) const { return loss == Loss::kSquared || loss == Loss::kHuber ? of_scale * of_scale : of_scale; }
+  double cost_unit(double of_scale) const {
+    return loss == Loss::kSquared || loss == Loss::kHuber ? of_scale * of_scale : of_scale;
+  }
   size_t best_class(const float* scores) const {
     if (loss != Loss::kSoftmax) return *scores > 0 ? 1 : 0;
     return static_cast<size_t>(std::max_element(scores, scores + classes.size()) - scores);

@@ -46,7 +46,8 @@ std::vector<uint32_t> bind_positions(const Schema& schema, const Source& source,
   }
   std::vector<uint32_t> positions;
   uint32_t next = 0;
-  for (const Column& column : schema.columns) positions.push_back(lacks_label && column.role == Role::kLabel ? kAbsent : next++);
+  for (const Column& column : schema.columns)
+    positions.push_back(lacks_label && column.role == Role::kLabel ? kAbsent : next++);
   return positions;
 }
 
@@ -63,11 +64,13 @@ std::vector<std::string> column_names(const Source& source, bool has_header) {
   return names;
 }
 
-std::vector<uint32_t> bind_names(const Schema& schema, const std::vector<std::string>& names, const Source& source, Purpose purpose) {
+std::vector<uint32_t> bind_names(const Schema& schema, const std::vector<std::string>& names, const Source& source,
+                                 Purpose purpose) {
   std::vector<uint32_t> positions = find_names(schema, names);
   std::vector<std::string> missing;
   for (size_t i = 0; i < positions.size(); ++i) {
-    if (positions[i] == kAbsent && is_needed(schema.columns[i].role, purpose)) missing.push_back(in_quotes(schema.columns[i].name));
+    if (positions[i] == kAbsent && is_needed(schema.columns[i].role, purpose))
+      missing.push_back(in_quotes(schema.columns[i].name));
   }
   if (!missing.empty()) {
     fail("{} lacks the column{} {}. Its columns are {}", printable(source.name), missing.size() > 1 ? "s" : "",
@@ -82,8 +85,9 @@ Binding bind(const Schema& schema, const Source& source, Purpose purpose) {
   size_t named = 0;
   for (const uint32_t position : found) named += position != kAbsent && !source.first_record[position].empty() ? 1 : 0;
   // Where the first row alone leaves it open, the training data's own names and habit decide.
-  const bool has_header = source.header_is_certain ? source.has_header
-                                                   : 2 * named >= names.size() || (schema.has_header && source.has_header && named > 0);
+  const bool has_header = source.header_is_certain
+                              ? source.has_header
+                              : 2 * named >= names.size() || (schema.has_header && source.has_header && named > 0);
   const bool by_name = has_header && (schema.has_header || 2 * named >= names.size());
   Binding binding{has_header, names.size(),
                   by_name ? bind_names(schema, names, source, purpose) : bind_positions(schema, source, purpose)};
@@ -93,8 +97,8 @@ Binding bind(const Schema& schema, const Source& source, Purpose purpose) {
       if (position != kAbsent) used[position] = true;
     }
     if (const auto extra = std::ranges::find(used, false); extra != used.end()) {
-      fail("{} has the column {}, which the earlier data lacks. Give all files the same columns", printable(source.name),
-           in_quotes(names[static_cast<size_t>(extra - used.begin())]));
+      fail("{} has the column {}, which the earlier data lacks. Give all files the same columns",
+           printable(source.name), in_quotes(names[static_cast<size_t>(extra - used.begin())]));
     }
   }
   return binding;

@@ -24,6 +24,7 @@ std::vector<std::string> column_names(const Source& source, bool has_header);
 
 /// Finds columns by name, or by position where there is no header. Throws if one that the purpose needs is missing.
 Binding bind(const Schema& schema, const Source& source, Purpose purpose);
-std::vector<uint32_t> bind_names(const Schema& schema, const std::vector<std::string>& names, const Source& source, Purpose purpose);
+std::vector<uint32_t> bind_names(const Schema& schema, const std::vector<std::string>& names, const Source& source,
+                                 Purpose purpose);
 
 }  // namespace schuss

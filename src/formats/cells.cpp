@@ -58,7 +58,9 @@ bool is_missing(std::string_view cell) {
   return std::ranges::find(kMissingSpellings, cell) != kMissingSpellings.end();
 }
 
-bool is_missing_number(std::string_view cell) { return is_missing(cell) || cell == "None" || cell == "-" || cell == "."; }
+bool is_missing_number(std::string_view cell) {
+  return is_missing(cell) || cell == "None" || cell == "-" || cell == ".";
+}
 
 bool is_infinity(std::string_view cell) {
   if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);

@@ -16,9 +16,11 @@ size_t find_column(const Schema& schema, std::string_view option, const std::str
   const std::vector<Column>& columns = schema.columns;
   auto found = std::ranges::find(columns, wanted, &Column::name);
   const auto is_like = [&](const Column& column) { return lower_case(column.name) == lower_case(trim(wanted)); };
-  if (found == columns.end() && std::ranges::count_if(columns, is_like) == 1) found = std::ranges::find_if(columns, is_like);
+  if (found == columns.end() && std::ranges::count_if(columns, is_like) == 1)
+    found = std::ranges::find_if(columns, is_like);
   if (found != columns.end()) return static_cast<size_t>(found - columns.begin());
-  if (const auto position = to_whole_number(wanted); position && *position >= 1 && *position <= columns.size()) return *position - 1;
+  if (const auto position = to_whole_number(wanted); position && *position >= 1 && *position <= columns.size())
+    return *position - 1;
   std::vector<std::string> names;
   for (const Column& column : columns) names.push_back(printable(column.name));
   fail<UsageError>("--{}: there is no column {}. The {} {}{}", option, in_quotes(wanted),
@@ -45,8 +47,8 @@ void for_each_named_column(const Schema& schema, const Options& options, const a
 }
 
 bool names_columns(const Options& options) {
-  return options.label || options.weight || !options.ignore.empty() || !options.numeric.empty() || !options.categorical.empty() ||
-         !options.text.empty();
+  return options.label || options.weight || !options.ignore.empty() || !options.numeric.empty() ||
+         !options.categorical.empty() || !options.text.empty();
 }
 
 }  // namespace
@@ -69,38 +71,48 @@ Schema SchemaInference::outline(const Input& input) {
   if (packed_) return adapt_packed(source);
   if (source.format == Format::kCsv) return outline_table(source);
   if (names_columns(options_)) {
-    fail<UsageError>("{} is {} data, whose label comes first and which has no columns to name. Leave out --label and the "
-                     "other column options", printable(source.name), name_of(source.format));
+    fail<UsageError>(
+        "{} is {} data, whose label comes first and which has no columns to name. Leave out --label and the "
+        "other column options",
+        printable(source.name), name_of(source.format));
   }
   return {.format = source.format, .columns = {{"label", Role::kLabel}}};
 }
 
 Schema SchemaInference::outline_table(const Source& source) {
   if (source.first_record.empty()) fail("{} has no rows", printable(source.name));
-  const auto is_label = [&](const std::string& cell) { return options_.label && !to_number(cell) && lower_case(cell) == lower_case(*options_.label); };
+  const auto is_label = [&](const std::string& cell) {
+    return options_.label && !to_number(cell) && lower_case(cell) == lower_case(*options_.label);
+  };
   Schema schema;
   schema.has_header = source.has_header || (!options_.no_header && std::ranges::any_of(source.first_record, is_label));
-  for (std::string& name : column_names(source, schema.has_header)) schema.columns.push_back({std::move(name), Role::kNumber});
-  if (source.title_lines > 0) notes_.push_back(fmt::format("Left out {} above the table.", counted(source.title_lines, "line")));
+  for (std::string& name : column_names(source, schema.has_header))
+    schema.columns.push_back({std::move(name), Role::kNumber});
+  if (source.title_lines > 0)
+    notes_.push_back(fmt::format("Left out {} above the table.", counted(source.title_lines, "line")));
   if (source.point == ',') notes_.emplace_back("Read commas in numbers as decimal marks.");
 
   is_given_.resize(schema.columns.size());
   for_each_named_column(schema, options_, [&](size_t column, Role role, std::string_view option) {
     if (is_given_[column] && schema.columns[column].role != role) {
-      fail<UsageError>("--{}: {} is already given as {}", option, in_quotes(schema.columns[column].name), name_of(schema.columns[column].role));
+      fail<UsageError>("--{}: {} is already given as {}", option, in_quotes(schema.columns[column].name),
+                       name_of(schema.columns[column].role));
     }
     schema.columns[column].role = role;
     is_given_[column] = true;
   });
   if (!options_.label) {
     if (schema.has_header || is_given_.back()) {
-      fail<UsageError>("name the column to predict with --label. The columns are {}", printable(join(column_names(source, schema.has_header), ", ", 30)));
+      fail<UsageError>("name the column to predict with --label. The columns are {}",
+                       printable(join(column_names(source, schema.has_header), ", ", 30)));
     }
     schema.columns.back().role = Role::kLabel;
     is_given_.back() = true;
-    notes_.push_back(fmt::format("The table has no header, so the label is its last column, {}. --label names another.", schema.columns.back().name));
+    notes_.push_back(fmt::format("The table has no header, so the label is its last column, {}. --label names another.",
+                                 schema.columns.back().name));
   }
-  if (schema.has_header && !is_given_.front() && (source.first_record.front().empty() || source.first_record.front() == "Unnamed: 0")) {
+  if (schema.has_header && !is_given_.front() &&
+      (source.first_record.front().empty() || source.first_record.front() == "Unnamed: 0")) {
     schema.columns.front().role = Role::kIgnored;
     is_given_.front() = true;
     notes_.emplace_back("Left out the first column, which has no name, as an index. --numeric 1 keeps it.");
@@ -113,8 +125,8 @@ Schema SchemaInference::adapt_packed(const Source& source) const {
   for_each_named_column(schema, options_, [&](size_t index, Role role, std::string_view option) {
     Column& column = schema.columns[index];
     if (role != column.role && (role != Role::kIgnored || column.role == Role::kLabel)) {
-      fail<UsageError>("--{}: {} was packed with {} as {}. Pack it again with this option", option, printable(source.name),
-                       in_quotes(column.name), name_of(column.role));
+      fail<UsageError>("--{}: {} was packed with {} as {}. Pack it again with this option", option,
+                       printable(source.name), in_quotes(column.name), name_of(column.role));
     }
     column.role = role;
   });
@@ -131,7 +143,8 @@ Schema SchemaInference::schema() const {
     } else if (!is_given_[i]) {
       column.role = profile_[i].role();
     }
-    if (column.role == Role::kNumber || (column.role == Role::kLabel && !schema.label_is_class)) column.origin = profile_[i].origin();
+    if (column.role == Role::kNumber || (column.role == Role::kLabel && !schema.label_is_class))
+      column.origin = profile_[i].origin();
   }
   return schema;
 }
@@ -146,7 +159,8 @@ void SchemaInference::decide_label(Schema& schema, const ColumnProfile& profile)
   schema.label_is_numeric = profile.is_numeric() || profile.distinct_numbers() == ColumnProfile::kFew;
   const bool is_constant = has_all_rows_ && profile.distinct_numbers() == 1;
   const bool wants_classes = options_.positive || !options_.class_weight.empty();
-  schema.label_is_class = !schema.label_is_numeric || wants_classes || (profile.distinct_numbers() <= 2 && !is_constant);
+  schema.label_is_class =
+      !schema.label_is_numeric || wants_classes || (profile.distinct_numbers() <= 2 && !is_constant);
   if (profile.filled() == 0) schema.label_is_numeric = false;
 }
 
@@ -156,13 +170,15 @@ unsigned SchemaInference::bits(const Schema& schema) const {
   if (packed_) return packed_->vocabulary.bits();
   const ColumnProfile& label = profile_[schema.with_role(Role::kLabel).front()];
   const size_t classes = schema.label_is_class ? label.distinct_words() + label.distinct_numbers() : 1;
-  return classes <= 2 ? kUsualBits : kUsualBits + 2 - static_cast<unsigned>(std::bit_width(std::clamp<size_t>(classes, 8, 512) - 1));
+  return classes <= 2 ? kUsualBits
+                      : kUsualBits + 2 - static_cast<unsigned>(std::bit_width(std::clamp<size_t>(classes, 8, 512) - 1));
 }
 
 void check_named_columns(const Schema& schema, const Options& options) {
   for_each_named_column(schema, options, [&](size_t index, Role role, std::string_view option) {
     const Column& column = schema.columns[index];
-    if (role != column.role) fail<UsageError>("--{}: the model has {} as {}", option, in_quotes(column.name), name_of(column.role));
+    if (role != column.role)
+      fail<UsageError>("--{}: the model has {} as {}", option, in_quotes(column.name), name_of(column.role));
   });
 }
 
@@ -170,8 +186,9 @@ std::vector<std::string> SchemaInference::notes(const Schema& schema) const {
   std::vector<std::string> notes = notes_;
   for (size_t i = 0; i < is_given_.size(); ++i) {
     if (!is_given_[i] && schema.columns[i].role == Role::kCategory && profile_[i].is_mostly_numbers()) {
-      notes.push_back(fmt::format("{0} has words among its numbers, so it is read as categories. --numeric {0} shows the words as errors.",
-                                  in_quotes(schema.columns[i].name)));
+      notes.push_back(fmt::format(
+          "{0} has words among its numbers, so it is read as categories. --numeric {0} shows the words as errors.",
+          in_quotes(schema.columns[i].name)));
     }
   }
   return notes;

@@ -57,7 +57,8 @@ std::vector<std::string> list_files(const std::vector<std::string>& paths) {
 /// Cuts one file into chunks.
 class Input::OpenFile {
  public:
-  OpenFile(const std::string& path, const Options& options, const std::atomic<bool>* stop, std::optional<Format> expected)
+  OpenFile(const std::string& path, const Options& options, const std::atomic<bool>* stop,
+           std::optional<Format> expected)
       : stream_(path, stop), source_(std::make_shared<Source>()) {
     source_->name = stream_.name();
     if (stream_.starts_with(kPackedRows.magic)) {
@@ -72,7 +73,8 @@ class Input::OpenFile {
     source_->lone_returns = text_of(rest_).find('\n') >= rest_.size() - 1 && std::ranges::count(rest_, '\r') > 1;
     if (source_->lone_returns) std::ranges::replace(rest_, '\r', '\n');
     constexpr int kFewestLines = 4;
-    while (!ended_ && std::ranges::count(rest_, '\n') < kFewestLines && rest_.size() < kLongestRecordBytes) read_more(rest_, rest_.size());
+    while (!ended_ && std::ranges::count(rest_, '\n') < kFewestLines && rest_.size() < kLongestRecordBytes)
+      read_more(rest_, rest_.size());
     drop_start(sniff(text_of(rest_).substr(0, text_of(rest_).rfind('\n') + 1), ended_, options, expected, *source_));
   }
 
@@ -108,7 +110,8 @@ class Input::OpenFile {
 
   size_t whole_records(const Chunk& chunk) const {
     if (ended_) return chunk.bytes.size();
-    return kernels::whole_records(chunk.text(), source_->separator, source_->format == Format::kCsv ? source_->quote : '\0');
+    return kernels::whole_records(chunk.text(), source_->separator,
+                                  source_->format == Format::kCsv ? source_->quote : '\0');
   }
 
   void read_more(Buffer<char>& bytes, size_t count) {
@@ -164,7 +167,8 @@ bool Input::next(Chunk& chunk) {
     return true;
   }
   ++chunks_given_;
-  if (stop_ != nullptr && stop_->load() && total_bytes_) throw Interrupted("interrupted");  // a pipe gives its rest first
+  if (stop_ != nullptr && stop_->load() && total_bytes_)
+    throw Interrupted("interrupted");  // a pipe gives its rest first
   return read(chunk);
 }
 
@@ -177,8 +181,8 @@ bool Input::read(Chunk& chunk) {
   }
   const Source& source = *chunk.source;
   if (chunk.is_first && source.format != format_.value_or(source.format)) {
-    fail("{} looks like {} data, but {} data is needed here. If it only looks so, pass --format {}", printable(source.name),
-         name_of(source.format), name_of(*format_), name_of(*format_));
+    fail("{} looks like {} data, but {} data is needed here. If it only looks so, pass --format {}",
+         printable(source.name), name_of(source.format), name_of(*format_), name_of(*format_));
   }
   format_ = source.format;
   chunk.index = chunks_read_++;

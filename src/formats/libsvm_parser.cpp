@@ -32,12 +32,14 @@ class LibsvmParser : public LineParser {
     constexpr char kNoPoint = ':';  // which is in no piece
     const size_t others = kernels::parse_decimals(names, kNoPoint, 0, scratch(indices_, names.count), others_.data());
     for (const uint32_t other : std::span(others_).first(others)) indices_[other] = NAN;
-    const auto limit = static_cast<float>(setup_.learns() ? Vocabulary::kDirectIndices : setup_.vocabulary.direct_slots() - 1);
+    const auto limit =
+        static_cast<float>(setup_.learns() ? Vocabulary::kDirectIndices : setup_.vocabulary.direct_slots() - 1);
     uint32_t* slots = scratch(slots_, names.count);
     const float* indices = indices_.data();
     const float* values = values_.data();
     for (size_t i = 0; i < names.count; ++i) {
-      const bool is_ordinary = (static_cast<int>(indices[i] >= 0) & static_cast<int>(indices[i] < limit) & static_cast<int>(!std::isnan(values[i]))) != 0;
+      const bool is_ordinary = (static_cast<int>(indices[i] >= 0) & static_cast<int>(indices[i] < limit) &
+                                static_cast<int>(!std::isnan(values[i]))) != 0;
       slots[i] = static_cast<uint32_t>(static_cast<int32_t>(is_ordinary ? indices[i] : -1.0F) + 1);
     }
   }
@@ -69,7 +71,8 @@ class LibsvmParser : public LineParser {
   /// For a line of nothing but ordinary pairs, one delimiter apart.
   std::optional<size_t> copy_ordinary_pairs(uint32_t first, uint32_t end, uint32_t* slots) {
     const uint32_t count = (end - first) / 2;
-    if ((end - first) % 2 != 0 || next_pair_ + count >= pairs_.size() || pairs_[next_pair_ + count] < end) return std::nullopt;
+    if ((end - first) % 2 != 0 || next_pair_ + count >= pairs_.size() || pairs_[next_pair_ + count] < end)
+      return std::nullopt;
     const uint32_t* pairs = pairs_.data() + next_pair_;
     const uint32_t* known = slots_.data() + next_pair_;
     uint32_t faults = 0;
@@ -99,7 +102,8 @@ class LibsvmParser : public LineParser {
       const size_t pair = next_pair_++;
       if (name == "qid") continue;
       const std::optional<uint64_t> index = to_whole_number(name);
-      if (!index) return abandon(name, fmt::format("the index {} is not a whole number from 0. Correct it", in_quotes(name)));
+      if (!index)
+        return abandon(name, fmt::format("the index {} is not a whole number from 0. Correct it", in_quotes(name)));
       if (std::isnan(values_[pair])) return abandon(value, not_a_number(value, "Correct it"));
       if (*index >= Vocabulary::kDirectIndices) {
         tokens_.push_back({mix(*index), static_cast<uint32_t>(slots + entries - block_->words.data()), 0, {at - 1, 0}});

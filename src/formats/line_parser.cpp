@@ -42,7 +42,8 @@ void LineParser::find_pairs(uint32_t first, uint32_t end) {
   pairs_.resize(static_cast<size_t>(pair - pairs_.data()));
 
   const kernels::Pieces values = pair_pieces(1);
-  const size_t others = kernels::parse_decimals(values, '.', 0, scratch(values_, values.count), scratch(others_, values.count));
+  const size_t others =
+      kernels::parse_decimals(values, '.', 0, scratch(values_, values.count), scratch(others_, values.count));
   for (const uint32_t other : std::span(others_).first(others)) {
     const std::optional<double> value = to_number(values[other]);
     values_[other] = value ? to_stored(*value, 0).value_or(NAN) : NAN;
@@ -73,7 +74,8 @@ uint32_t* LineParser::begin_record(std::string_view label, size_t most_entries) 
 void LineParser::end_record(std::string_view label, size_t entries) {
   const size_t count_word = block_->starts.back() + layout_.fixed_words();
   block_->words[count_word] = static_cast<uint32_t>(entries);
-  if (entries > 0) std::memcpy(block_->words.data() + count_word + 1 + entries, entry_values_.data(), entries * sizeof(float));
+  if (entries > 0)
+    std::memcpy(block_->words.data() + count_word + 1 + entries, entry_values_.data(), entries * sizeof(float));
   block_->words.resize(count_word + 1 + 2 * entries);
   if (reads_labels() && setup_.schema.label_is_class) set_class(block_->starts.size() - 1, label, label.data());
 }

@@ -28,7 +28,9 @@ class LineParser : public Parser {
   }
   char delimiter_after(uint32_t index) const { return text_[cuts_.cuts[index + 1]]; }
   /// The names of the tile's pairs, or with `offset` 1 their values.
-  kernels::Pieces pair_pieces(size_t offset) const { return {text_, cuts_.cuts.data() + offset, pairs_.data(), pairs_.size() - 1}; }
+  kernels::Pieces pair_pieces(size_t offset) const {
+    return {text_, cuts_.cuts.data() + offset, pairs_.data(), pairs_.size() - 1};
+  }
 
   /// Starts a record with room for `most_entries`, unless the line is to be left out. Returns its first slot.
   uint32_t* begin_record(std::string_view label, size_t most_entries);

@@ -33,13 +33,16 @@ class PackedParser : public Parser {
       expect_well_formed(frame_.keys.size() == frame_.fields.size());
       block_->unlabelled = frame_.unlabelled;
       if (frame_.unlabelled > 0 && !reads_labels()) {
-        fail("{} was packed without its rows that have no label, so predictions would not line up with the original. "
-             "Predict from the original", printable(source_->name));
+        fail(
+            "{} was packed without its rows that have no label, so predictions would not line up with the original. "
+            "Predict from the original",
+            printable(source_->name));
       }
       tokens_.clear();
       for (size_t at = 0; at < frame_.words.size(); at += packed_.words(&frame_.words[at])) {
         const size_t left = frame_.words.size() - at;
-        expect_well_formed(left >= packed_.fixed_words() + (packed_.has_entries ? 1 : 0) && left >= packed_.words(&frame_.words[at]));
+        expect_well_formed(left >= packed_.fixed_words() + (packed_.has_entries ? 1 : 0) &&
+                           left >= packed_.words(&frame_.words[at]));
         add_record(&frame_.words[at]);
       }
     } catch (const Malformed& error) {
@@ -64,7 +67,9 @@ class PackedParser : public Parser {
     size_t category_word = packed_.first_category();
     for (const Column& column : theirs.columns) {
       names.push_back(column.name);
-      words.push_back(column.role == Role::kNumber ? number_word++ : column.role == Role::kCategory ? category_word++ : 0);
+      words.push_back(column.role == Role::kNumber     ? number_word++
+                      : column.role == Role::kCategory ? category_word++
+                                                       : 0);
     }
     const std::vector<uint32_t> positions = bind_names(setup_.schema, names, *source, setup_.purpose);
     numbers_ = categories_ = {};
@@ -75,11 +80,13 @@ class PackedParser : public Parser {
       if (ours.role == Role::kIgnored || positions[field] == kAbsent || is_unread) continue;
       const Column& column = theirs.columns[positions[field]];
       if (column.role != ours.role || column.name != ours.name) {
-        fail("{} was packed with {} as {}, but it is needed with {} as {}. Pack it again with that option", printable(source->name),
-             in_quotes(column.name), name_of(column.role), in_quotes(ours.name), name_of(ours.role));
+        fail("{} was packed with {} as {}, but it is needed with {} as {}. Pack it again with that option",
+             printable(source->name), in_quotes(column.name), name_of(column.role), in_quotes(ours.name),
+             name_of(ours.role));
       }
       const size_t from = words[positions[field]];
-      if (ours.role == Role::kNumber) numbers_.push_back({from, layout_.first_number() + numbers_.size(), column.origin - ours.origin});
+      if (ours.role == Role::kNumber)
+        numbers_.push_back({from, layout_.first_number() + numbers_.size(), column.origin - ours.origin});
       if (ours.role == Role::kCategory) categories_.push_back({from, layout_.first_category() + categories_.size(), 0});
       fields_[positions[field]] = field;
     }
@@ -91,11 +98,14 @@ class PackedParser : public Parser {
   }
 
   static uint32_t shifted(uint32_t word, double shift) {
-    return shift == 0 ? word : std::bit_cast<uint32_t>(static_cast<float>(static_cast<double>(std::bit_cast<float>(word)) + shift));
+    return shift == 0
+               ? word
+               : std::bit_cast<uint32_t>(static_cast<float>(static_cast<double>(std::bit_cast<float>(word)) + shift));
   }
 
   void add_record(const uint32_t* from) {
-    const uint32_t start = block_->add_record(layout_.fixed_words() + (layout_.has_entries ? 1 + 2 * packed_.entries(from) : 0));
+    const uint32_t start =
+        block_->add_record(layout_.fixed_words() + (layout_.has_entries ? 1 + 2 * packed_.entries(from) : 0));
     uint32_t* to = block_->words.data() + start;
     if (layout_.has_weight) to[Layout::kWeight] = std::bit_cast<uint32_t>(packed_.weight(from));
     if (layout_.has_offset) to[Layout::kOffset] = from[Layout::kOffset];
@@ -108,7 +118,8 @@ class PackedParser : public Parser {
   void add_entries(const uint32_t* from, size_t count_word) {
     values_.clear();
     for (size_t i = 0; i < packed_.entries(from); ++i) {
-      if (translate(packed_.entry_slots(from)[i], count_word + 1 + values_.size())) values_.push_back(packed_.entry_values(from)[i]);
+      if (translate(packed_.entry_slots(from)[i], count_word + 1 + values_.size()))
+        values_.push_back(packed_.entry_values(from)[i]);
     }
     block_->words[count_word] = static_cast<uint32_t>(values_.size());
     std::ranges::copy(values_, block_->words.data() + count_word + 1 + values_.size());
@@ -130,7 +141,9 @@ class PackedParser : public Parser {
     const uint32_t field = is_named ? theirs.names().field(index) : frame_.fields[index];
     expect_well_formed(field < fields_.size());
     if (fields_[field] == kAbsent) return false;
-    tokens_.push_back({is_named ? theirs.names().key(index) : frame_.keys[index], static_cast<uint32_t>(word), fields_[field],
+    tokens_.push_back({is_named ? theirs.names().key(index) : frame_.keys[index],
+                       static_cast<uint32_t>(word),
+                       fields_[field],
                        {is_named ? index : kAbsent, 0}});
     return true;
   }
@@ -152,7 +165,8 @@ class PackedParser : public Parser {
     } else if (their_origin == 0) {
       fmt::format_to(std::back_inserter(spelling_), "{}", std::bit_cast<float>(word));
     } else {
-      fmt::format_to(std::back_inserter(spelling_), "{}", static_cast<double>(std::bit_cast<float>(word)) + their_origin);
+      fmt::format_to(std::back_inserter(spelling_), "{}",
+                     static_cast<double>(std::bit_cast<float>(word)) + their_origin);
     }
     const std::string_view text(spelling_.data(), spelling_.size());
     if (setup_.schema.label_is_class) {

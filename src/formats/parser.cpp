@@ -11,7 +11,10 @@
 namespace schuss {
 
 Parser::Parser(const ParseSetup& setup)
-    : setup_(setup), layout_(setup.schema.layout()), label_word_(layout_.label()), unknown_(setup.vocabulary.fields()) {}
+    : setup_(setup),
+      layout_(setup.schema.layout()),
+      label_word_(layout_.label()),
+      unknown_(setup.vocabulary.fields()) {}
 
 void Parser::parse(Chunk& chunk, Block& block) {
   const Vocabulary& vocabulary = setup_.vocabulary;
@@ -36,7 +39,8 @@ void Parser::parse(Chunk& chunk, Block& block) {
   parse_rows(chunk);
 
   // Slots are given in the order of the rows, however the parser went through them.
-  if (!std::ranges::is_sorted(block.open_slots, {}, &OpenSlot::word)) std::ranges::sort(block.open_slots, {}, &OpenSlot::word);
+  if (!std::ranges::is_sorted(block.open_slots, {}, &OpenSlot::word))
+    std::ranges::sort(block.open_slots, {}, &OpenSlot::word);
   std::ranges::stable_sort(block.bad_rows, {}, &BadRow::line);
   const uint32_t** records = scratch(block.records, block.starts.size());
   for (const uint32_t start : block.starts) *records++ = block.words.data() + start;
@@ -64,7 +68,8 @@ std::optional<float> Parser::to_stored(double value, double origin) {
 
 std::string Parser::not_a_number(std::string_view text, std::string_view remedy) {
   if (to_number(text) || is_infinity(text)) {
-    return fmt::format("{} is beyond {:g}, the largest number that schuss takes. Correct it", in_quotes(text), kLargestNumber);
+    return fmt::format("{} is beyond {:g}, the largest number that schuss takes. Correct it", in_quotes(text),
+                       kLargestNumber);
   }
   return fmt::format("{} is not a number. {}", in_quotes(text), remedy);
 }

@@ -118,7 +118,8 @@ void Parser::resolve(std::span<const Token> tokens, Spell spell) {
   // Whether an open token ends up hashed depends on timing here, so the sample is sorted out later.
   for (; next_sample_ < tokens.size(); next_sample_ += sample_stride_) {
     const Token& token = tokens[next_sample_];
-    if (words[token.word] == 0 || words[token.word] >= hashed.first) block_->hashed_sample.add(token.key, token.field, spell(token));
+    if (words[token.word] == 0 || words[token.word] >= hashed.first)
+      block_->hashed_sample.add(token.key, token.field, spell(token));
   }
   next_sample_ -= tokens.size();
 }

@@ -22,7 +22,8 @@ void add_if_new(std::vector<T>& few, T value) {
 
 template <class T>
 void fill_up(std::vector<T>& first, const std::vector<T>& more, size_t most) {
-  first.insert(first.end(), more.begin(), more.begin() + static_cast<ptrdiff_t>(std::min(more.size(), most - first.size())));
+  first.insert(first.end(), more.begin(),
+               more.begin() + static_cast<ptrdiff_t>(std::min(more.size(), most - first.size())));
 }
 
 }  // namespace
@@ -54,7 +55,8 @@ void ColumnProfile::merge(const ColumnProfile& other) {
 }
 
 bool ColumnProfile::is_numeric() const {
-  const bool are_levels = few_numbers_.size() < kFew && few_words_.size() >= 3 && few_words_.size() >= few_numbers_.size();
+  const bool are_levels =
+      few_numbers_.size() < kFew && few_words_.size() >= 3 && few_words_.size() >= few_numbers_.size();
   return 10 * words_ <= filled() && !are_levels;
 }
 
@@ -78,7 +80,8 @@ double ColumnProfile::origin() const {
   const double median = values[values.size() / 2];
   const double spread = values[values.size() - 1 - values.size() / 8] - values[values.size() / 8];
   // A constant start says nothing of the rest, unless the constant itself has more digits than a float.
-  const bool is_narrow = spread > 0 ? std::abs(median) > 256 * spread : std::abs(median) > 0x1p24 && std::abs(median) < 0x1p63;
+  const bool is_narrow =
+      spread > 0 ? std::abs(median) > 256 * spread : std::abs(median) > 0x1p24 && std::abs(median) < 0x1p63;
   return is_narrow ? median : 0;
 }
 
@@ -89,7 +92,9 @@ void Profile::add(const Schema& schema, const Chunk& chunk, size_t most_rows, bo
     for (size_t row = 0; !text.empty() && (all_labels || row < most_rows); ++row) {
       const std::string_view line = text.substr(0, text.find('\n'));
       text.remove_prefix(line.size() + 1);
-      columns_[0].add(schema.format == Format::kVw ? read_vw_prefix(line.substr(0, line.find('|'))).label : libsvm_label(line), '.');
+      columns_[0].add(
+          schema.format == Format::kVw ? read_vw_prefix(line.substr(0, line.find('|'))).label : libsvm_label(line),
+          '.');
     }
     return;
   }

@@ -23,7 +23,9 @@ struct Worker {
     }
     if (!text_parser) {
       const Format format = setup.schema.format;
-      text_parser = format == Format::kCsv ? make_table_parser(setup) : format == Format::kVw ? make_vw_parser(setup) : make_libsvm_parser(setup);
+      text_parser = format == Format::kCsv  ? make_table_parser(setup)
+                    : format == Format::kVw ? make_vw_parser(setup)
+                                            : make_libsvm_parser(setup);
     }
     return *text_parser;
   }
@@ -31,7 +33,8 @@ struct Worker {
 
 }  // namespace
 
-Reader::Reader(const Schema& schema, const Vocabulary& vocabulary, Vocabulary& labels, Purpose purpose, bool skips_bad_rows)
+Reader::Reader(const Schema& schema, const Vocabulary& vocabulary, Vocabulary& labels, Purpose purpose,
+               bool skips_bad_rows)
     : setup_{schema, vocabulary, labels, purpose}, labels_(labels), skips_bad_rows_(skips_bad_rows) {}
 
 Reader::Reader(const Schema& schema, Vocabulary& vocabulary, Vocabulary& labels, Purpose purpose, bool skips_bad_rows)
@@ -40,7 +43,8 @@ Reader::Reader(const Schema& schema, Vocabulary& vocabulary, Vocabulary& labels,
 }
 
 void Reader::read(Input& input, ThreadPool& pool, const Stages& stages) {
-  run([&](Chunk& chunk, size_t) { return input.next(chunk); }, input.head_is_everything() && input.head().size() <= 1, pool, stages);
+  run([&](Chunk& chunk, size_t) { return input.next(chunk); }, input.head_is_everything() && input.head().size() <= 1,
+      pool, stages);
 }
 
 void Reader::read_head(const Input& input, ThreadPool& pool, const Stages& stages) {
@@ -51,7 +55,8 @@ void Reader::read_head(const Input& input, ThreadPool& pool, const Stages& stage
   run(next, input.head().size() <= 1, pool, stages);
 }
 
-void Reader::run(const std::function<bool(Chunk&, size_t)>& next, bool is_small, ThreadPool& pool, const Stages& stages) {
+void Reader::run(const std::function<bool(Chunk&, size_t)>& next, bool is_small, ThreadPool& pool,
+                 const Stages& stages) {
   std::vector<Worker> workers(pool.size());
   std::vector<Block> blocks(is_small ? 1 : pipeline_depth(pool));
   const auto parse = [&](Ticket ticket) {
@@ -83,11 +88,14 @@ void Reader::fill_in_labels(Block& block, const Stages& stages) {
     uint32_t code = labels_.dictionary().find(label.key);
     if (code == 0) {
       if (labels_.names().size() >= kMostClasses) {
-        fail("the label {} has more than {} different values, which is the limit for classes. Check --label, or pass "
-             "--loss squared for amounts", in_quotes(setup_.schema.label().name), with_commas(kMostClasses));
+        fail(
+            "the label {} has more than {} different values, which is the limit for classes. Check --label, or pass "
+            "--loss squared for amounts",
+            in_quotes(setup_.schema.label().name), with_commas(kMostClasses));
       }
       if (auto problem = stages.admit_label ? stages.admit_label(label.text) : std::nullopt) {
-        block.bad_rows.push_back({label.line, fmt::format("column {}", in_quotes(setup_.schema.label().name)), std::move(*problem)});
+        block.bad_rows.push_back(
+            {label.line, fmt::format("column {}", in_quotes(setup_.schema.label().name)), std::move(*problem)});
         block.records[label.row] = nullptr;
         continue;
       }
@@ -103,14 +111,16 @@ void Reader::fill_in_slots(Block& block) {
   const TokenList& tokens = block.new_tokens;
   for (size_t i = 0; i < block.open_slots.size(); ++i) {
     constexpr size_t kAhead = 8;
-    if (i + kAhead < block.open_slots.size()) growing_->dictionary().prefetch(tokens.key(block.open_slots[i + kAhead].token));
+    if (i + kAhead < block.open_slots.size())
+      growing_->dictionary().prefetch(tokens.key(block.open_slots[i + kAhead].token));
     const auto [word, token] = block.open_slots[i];
     block.words[word] = growing_->add(tokens.key(token), tokens.field(token), tokens.text(token));
   }
   growing_->cover_direct_slot(block.highest_direct_slot);
   const TokenList& sample = block.hashed_sample;
   for (size_t i = 0; i < sample.size() && growing_->hashes(); ++i) {
-    if (growing_->dictionary().find(sample.key(i)) == 0) growing_->hashed_names().vote(sample.key(i), sample.field(i), sample.text(i));
+    if (growing_->dictionary().find(sample.key(i)) == 0)
+      growing_->hashed_names().vote(sample.key(i), sample.field(i), sample.text(i));
   }
 }
 

@@ -35,8 +35,8 @@ bool has_index_pair(std::string_view line) {
   const size_t start = line.find_last_of(" \t", colon) + 1;
   const std::string_view index = line.substr(start, colon - start);
   const std::string_view value = line.substr(colon + 1, line.find_first_of(" \t", colon) - colon - 1);
-  return trim(line.substr(0, start)).find_first_of(" \t|;\"") == kNowhere && (to_whole_number(index) || index == "qid") &&
-         to_number(value);
+  return trim(line.substr(0, start)).find_first_of(" \t|;\"") == kNowhere &&
+         (to_whole_number(index) || index == "qid") && to_number(value);
 }
 
 bool fits_libsvm(const Lines& lines) {
@@ -70,7 +70,8 @@ bool is_clearly_vw(const Lines& lines) {
 
 Format sniff_format(const Lines& lines, std::optional<Format> expected) {
   if (expected == Format::kVw && fits_vw(lines)) return Format::kVw;
-  if (fits_libsvm(lines) && (expected == Format::kLibsvm || std::ranges::any_of(lines, has_index_pair))) return Format::kLibsvm;
+  if (fits_libsvm(lines) && (expected == Format::kLibsvm || std::ranges::any_of(lines, has_index_pair)))
+    return Format::kLibsvm;
   return is_clearly_vw(lines) ? Format::kVw : Format::kCsv;
 }
 
@@ -96,17 +97,20 @@ void check_is_text(std::string_view start, std::string_view name) {
     if (start.starts_with(signature.bytes)) fail("{} {}", printable(name), signature.advice);
   }
   if (start.substr(0, 512).find('\0') != kNowhere) {
-    fail("{} is not UTF-8 text: it has zero bytes. schuss reads CSV, LIBSVM and VW text, plain or in gzip or zstd", printable(name));
+    fail("{} is not UTF-8 text: it has zero bytes. schuss reads CSV, LIBSVM and VW text, plain or in gzip or zstd",
+         printable(name));
   }
 }
 
-size_t sniff(std::string_view start, bool is_whole, const Options& options, std::optional<Format> expected, Source& source) {
+size_t sniff(std::string_view start, bool is_whole, const Options& options, std::optional<Format> expected,
+             Source& source) {
   const Lines lines = first_lines(start);
   const bool has_table_options = options.separator || options.decimal || options.header || options.no_header;
   source.format = options.format ? *options.format : has_table_options ? Format::kCsv : sniff_format(lines, expected);
   if (source.format == Format::kCsv) return sniff_table(start, is_whole, options, source);
-  source.has_tags = source.format == Format::kVw &&
-                    std::ranges::any_of(lines, [](auto line) { return !read_vw_prefix(line.substr(0, line.find('|'))).tag.empty(); });
+  source.has_tags = source.format == Format::kVw && std::ranges::any_of(lines, [](auto line) {
+                      return !read_vw_prefix(line.substr(0, line.find('|'))).tag.empty();
+                    });
   return 0;
 }
 

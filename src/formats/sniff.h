@@ -9,7 +9,8 @@ namespace schuss {
 
 /// Works out how a source is written from its first bytes, which must lie in a Buffer and end in a line feed.
 /// `expected` decides where two formats fit. Returns the length of the title above the header.
-size_t sniff(std::string_view start, bool is_whole, const Options& options, std::optional<Format> expected, Source& source);
+size_t sniff(std::string_view start, bool is_whole, const Options& options, std::optional<Format> expected,
+             Source& source);
 
 /// Refuses bytes that are no text, naming what they are.
 void check_is_text(std::string_view start, std::string_view name);

@@ -19,7 +19,9 @@ struct Record {
   size_t offset = 0;
   std::vector<std::string_view> cells;  ///< Raw.
 
-  std::string_view operator[](size_t column) const { return column < cells.size() ? Pieces::unwrap(cells[column]) : ""; }
+  std::string_view operator[](size_t column) const {
+    return column < cells.size() ? Pieces::unwrap(cells[column]) : "";
+  }
   size_t filled() const {
     return static_cast<size_t>(std::ranges::count_if(cells, [](auto cell) { return !Pieces::unwrap(cell).empty(); }));
   }
@@ -65,7 +67,8 @@ struct Reading {
 Reading best_reading(std::string_view text, bool is_whole, const Options& options) {
   // On a tie the earlier wins, since commas also stand inside numbers. Spaces come last of all.
   std::string separators = "\t;|,";
-  if (options.separator) separators = *options.separator == "tab" || *options.separator == "\\t" ? "\t" : *options.separator;
+  if (options.separator)
+    separators = *options.separator == "tab" || *options.separator == "\\t" ? "\t" : *options.separator;
   std::optional<Reading> best;
   const auto consider = [&](char separator, char quote, double needed) {
     if (!options.separator && text.find(separator) == std::string_view::npos) return;
@@ -93,7 +96,8 @@ size_t title_records(const Reading& reading) {
     const Record& record = reading.records[i];
     const bool is_comment = record[0].starts_with("# ") && record.cells.size() != reading.width;
     if (is_comment || 2 * record.filled() <= reading.width) continue;
-    const bool has_numbers = std::ranges::any_of(record.cells, [](auto cell) { return is_number_with_any_point(Pieces::unwrap(cell)); });
+    const bool has_numbers =
+        std::ranges::any_of(record.cells, [](auto cell) { return is_number_with_any_point(Pieces::unwrap(cell)); });
     if (record.cells.size() + 1 < reading.width && !has_numbers) continue;
     const bool under_comments = i > 0 && reading.records[i - 1][0].starts_with('#');
     return has_numbers && !under_comments ? 0 : i;
@@ -119,12 +123,16 @@ char decimal_mark(Records records, const Source& source) {
   }
   if (only_with_point + only_with_comma > 0) return only_with_comma > only_with_point ? ',' : '.';
   if (!ambiguous.empty() && source.separator != ',') {
-    fail("{}: the mark in {} could be a decimal mark or separate thousands. Name the decimal mark: --decimal . or --decimal ,",
-         printable(source.name), in_quotes(ambiguous));
+    fail(
+        "{}: the mark in {} could be a decimal mark or separate thousands. Name the decimal mark: --decimal . or "
+        "--decimal ,",
+        printable(source.name), in_quotes(ambiguous));
   }
   // Where semicolons are usual, so are decimal commas; whole numbers alone show neither.
   const auto has_comma = [](const Record& record) {
-    return std::ranges::any_of(record.cells, [](auto cell) { return cell.find(',') != std::string_view::npos && read_number(Pieces::unwrap(cell), ','); });
+    return std::ranges::any_of(record.cells, [](auto cell) {
+      return cell.find(',') != std::string_view::npos && read_number(Pieces::unwrap(cell), ',');
+    });
   };
   return source.separator == ';' && std::ranges::any_of(records, has_comma) ? ',' : '.';
 }
@@ -178,13 +186,15 @@ size_t sniff_table(std::string_view start, bool is_whole, const Options& options
   }
 
   size_t width = records.front().cells.size();
-  if (width > kMostColumns) fail("{} has more than {} columns, which is the limit", printable(source.name), with_commas(kMostColumns));
+  if (width > kMostColumns)
+    fail("{} has more than {} columns, which is the limit", printable(source.name), with_commas(kMostColumns));
   // A separator at the end of every line makes no column.
   while (width > 1 && std::ranges::all_of(records, [&](const Record& record) { return record[width - 1].empty(); }) &&
          (source.has_header || width == records.front().cells.size())) {
     --width;
   }
-  for (size_t column = 0; column < width; ++column) source.first_record.push_back(unquote(records.front().cells[column]));
+  for (size_t column = 0; column < width; ++column)
+    source.first_record.push_back(unquote(records.front().cells[column]));
   const std::string_view title = start.substr(0, records.front().offset);
   source.title_lines = static_cast<size_t>(std::ranges::count(title, '\n'));
   return title.size();

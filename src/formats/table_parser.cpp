@@ -105,7 +105,8 @@ class TableParser : public Parser {
       const double origin = numbers_[first].column->origin;
       while (end < numbers_.size() && numbers_[end].column->origin == origin) ++end;
       const Pieces cells = rows_.cells(std::span(cells_).subspan(first * rows, (end - first) * rows));
-      const size_t others = kernels::parse_decimals(cells, source_->point, origin, values_.data() + first * rows, others_.data());
+      const size_t others =
+          kernels::parse_decimals(cells, source_->point, origin, values_.data() + first * rows, others_.data());
       for (const uint32_t other : std::span(others_).first(others)) {
         const size_t index = first * rows + other;
         if (const auto value = read_unusual_number(cells[other], origin)) {
@@ -118,7 +119,8 @@ class TableParser : public Parser {
     for (size_t j = 0; j < numbers_.size() && layout_.has_weight; ++j) {
       for (size_t index = j * rows; numbers_[j].column->role == Role::kWeight && index < (j + 1) * rows; ++index) {
         if (values_[index] >= 0) continue;
-        reject_cell(index, fmt::format("a weight must be 0 or more, not {}. Correct it", in_quotes(rows_.cells(cells_)[index])));
+        reject_cell(index, fmt::format("a weight must be 0 or more, not {}. Correct it",
+                                       in_quotes(rows_.cells(cells_)[index])));
       }
     }
     return all_good;
@@ -131,7 +133,8 @@ class TableParser : public Parser {
   }
 
   static std::string remedy_for(const Column& column) {
-    if (column.role == Role::kNumber) return fmt::format("Correct it, or pass --categorical {}", in_quotes(column.name));
+    if (column.role == Role::kNumber)
+      return fmt::format("Correct it, or pass --categorical {}", in_quotes(column.name));
     return column.role == Role::kLabel ? "Correct it, or pass --loss softmax if labels are classes" : "Correct it";
   }
 
@@ -142,7 +145,8 @@ class TableParser : public Parser {
       const size_t first_word = block_->words.size();
       block_->words.resize(first_word + tile.size() * fixed);
       block_->starts.resize(first_row + tile.size());
-      for (size_t r = 0; r < tile.size(); ++r) block_->starts[first_row + r] = static_cast<uint32_t>(first_word + r * fixed);
+      for (size_t r = 0; r < tile.size(); ++r)
+        block_->starts[first_row + r] = static_cast<uint32_t>(first_word + r * fixed);
     } else {
       for (const uint32_t pick : tile) add_record_with_words(pick);
     }
@@ -154,7 +158,8 @@ class TableParser : public Parser {
 #pragma GCC unroll 4
       for (const uint32_t start : starts) column[start] = std::bit_cast<uint32_t>(*value++);
     }
-    for (size_t r = 0; r < starts.size() && weight_is_absent_; ++r) block_->words[starts[r] + Layout::kWeight] = std::bit_cast<uint32_t>(1.0F);
+    for (size_t r = 0; r < starts.size() && weight_is_absent_; ++r)
+      block_->words[starts[r] + Layout::kWeight] = std::bit_cast<uint32_t>(1.0F);
     for (const Target& target : categories_) add_categories(target, tile, starts);
     if (!reads_labels() || !setup_.schema.label_is_class) return;
     const Pieces labels = rows_.cells(tile, label_.position);
@@ -173,7 +178,8 @@ class TableParser : public Parser {
       }
       tokens[r] = {key, starts[r] + target.word, target.field, {r, 0}};
     }
-    resolve(tokens_, [&](const Token& token) { return token.key == missing ? "" : unquote(cells.raw(token.place[0])); });
+    resolve(tokens_,
+            [&](const Token& token) { return token.key == missing ? "" : unquote(cells.raw(token.place[0])); });
   }
 
   void add_record_with_words(uint32_t pick) {
@@ -187,7 +193,10 @@ class TableParser : public Parser {
       lowered_.resize(start + cell.size());
       std::memcpy(&lowered_[start], cell.data(), cell.size());
       for (const WordCounter::Word& word : words_.count(&lowered_[start], cell.size(), target.seed)) {
-        tokens_.push_back({word.key, first_slot + static_cast<uint32_t>(tokens_.size()), target.field, {start + word.start, word.size}});
+        tokens_.push_back({word.key,
+                           first_slot + static_cast<uint32_t>(tokens_.size()),
+                           target.field,
+                           {start + word.start, word.size}});
         counts_.push_back(std::bit_cast<uint32_t>(word.count));
       }
     }
@@ -203,7 +212,8 @@ class TableParser : public Parser {
     std::ranges::stable_sort(block_->bad_rows, {}, &BadRow::line);
     size_t before = 0;
     for (BadRow& bad : block_->bad_rows) {
-      while (before < rows_.picks().size() && line_of(rows_.raw_cell(rows_.picks()[before]).data()) < bad.line) ++before;
+      while (before < rows_.picks().size() && line_of(rows_.raw_cell(rows_.picks()[before]).data()) < bad.line)
+        ++before;
       bad.rows_before = before;
     }
   }

@@ -14,7 +14,8 @@ void TableRows::cut(const Chunk& chunk, const Binding& binding, const OnBadRow& 
   for (size_t line = chunk.is_first && binding.skips_header ? 1 : 0; line < cuts_.records(); ++line) {
     const uint32_t first = cuts_.line_starts[line];
     const uint32_t end = cuts_.line_starts[line + 1];
-    if ((end - first == binding.width && !has_breaks_in_quotes) || is_row(first, end, binding.width, on_bad_row)) *pick++ = first;
+    if ((end - first == binding.width && !has_breaks_in_quotes) || is_row(first, end, binding.width, on_bad_row))
+      *pick++ = first;
   }
   picks_.resize(static_cast<size_t>(pick - picks_.data()));
   if (cuts_.open_quote) {
@@ -36,9 +37,10 @@ bool TableRows::is_row(uint32_t first, uint32_t end, size_t width, const OnBadRo
   const size_t cells = end - first;
   if (cells >= width && filled <= width) return true;
   if (filled == 0) return false;
-  on_bad_row(raw_cell(first).data(), fmt::format("column {}", std::min(cells, width) + 1),
-             fmt::format("the row has {} where {} {} expected. {}", counted(cells, "cell"), width, width == 1 ? "is" : "are",
-                         cells > width ? "Put quotes round cells that hold the separator" : "Complete it"));
+  on_bad_row(
+      raw_cell(first).data(), fmt::format("column {}", std::min(cells, width) + 1),
+      fmt::format("the row has {} where {} {} expected. {}", counted(cells, "cell"), width, width == 1 ? "is" : "are",
+                  cells > width ? "Put quotes round cells that hold the separator" : "Complete it"));
   return false;
 }
 

@@ -46,9 +46,12 @@ class VwParser : public LineParser {
     const VwPrefix prefix = read_vw_prefix(before_bar);
     const std::optional<float> importance = read_optional(prefix.importance, 1);
     const std::optional<float> base = read_optional(prefix.base, 0);
-    if (!prefix.surplus.empty() || prefix.label.find_first_of(":,") != std::string_view::npos || !importance || *importance < 0 || !base) {
-      reject_at(before_bar, fmt::format("{} is not a plain label: one label, then at most an importance of 0 or more, a base and "
-                                        "a 'tag. Correct it", in_quotes(trim(before_bar))));
+    if (!prefix.surplus.empty() || prefix.label.find_first_of(":,") != std::string_view::npos || !importance ||
+        *importance < 0 || !base) {
+      reject_at(before_bar,
+                fmt::format("{} is not a plain label: one label, then at most an importance of 0 or more, a base and "
+                            "a 'tag. Correct it",
+                            in_quotes(trim(before_bar))));
       return;
     }
     const uint32_t* slots = begin_record(prefix.label, end - bar);
@@ -141,7 +144,8 @@ class VwParser : public LineParser {
       }
       return at;
     }
-    if (is_digit(text[0]) || text[0] == '-' || text[0] == '+' || text[0] == '.' || lower_case(text) == "nan" || is_infinity(text)) {
+    if (is_digit(text[0]) || text[0] == '-' || text[0] == '+' || text[0] == '.' || lower_case(text) == "nan" ||
+        is_infinity(text)) {
       return give_up(text, not_a_number(text, "Correct it, or write name=value for a category"));
     }
     token.key = token_key_of_copy(fmt::format("{}={}", name, text), space.seed);

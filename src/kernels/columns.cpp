@@ -20,7 +20,8 @@ HWY_INLINE hn::Vec<D> load_numbers(D d, const uint32_t* words) {
 
 }  // namespace
 
-void standardise_kernel(Records records, const ColumnTransform& shared, std::span<const uint32_t> indicators, float* rows, size_t stride) {
+void standardise_kernel(Records records, const ColumnTransform& shared, std::span<const uint32_t> indicators,
+                        float* rows, size_t stride) {
   const ColumnTransform t = shared;  // a copy, which the stores below cannot alias
   const Floats d;
   for (const uint32_t* record : records) {
@@ -55,7 +56,8 @@ size_t first_beyond_kernel(const float* values, size_t count, float limit) {
   return count;
 }
 
-void add_to_sums_kernel(Records records, size_t first_word, size_t columns, const float* weights, const ColumnSums& sums) {
+void add_to_sums_kernel(Records records, size_t first_word, size_t columns, const float* weights,
+                        const ColumnSums& sums) {
   using Doubles = hn::CappedTag<double, kLanes>;
   const Doubles d;
   const hn::Rebind<float, Doubles> single;
@@ -94,7 +96,8 @@ HWY_EXPORT(standardise_kernel);
 HWY_EXPORT(first_beyond_kernel);
 HWY_EXPORT(add_to_sums_kernel);
 
-void standardise(Records records, const ColumnTransform& transform, std::span<const uint32_t> indicators, float* rows, size_t stride) {
+void standardise(Records records, const ColumnTransform& transform, std::span<const uint32_t> indicators, float* rows,
+                 size_t stride) {
   HWY_DYNAMIC_DISPATCH(standardise_kernel)(records, transform, indicators, rows, stride);
 }
 size_t first_beyond(const float* values, size_t count, float limit) {

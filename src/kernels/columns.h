@@ -22,7 +22,8 @@ struct ColumnTransform {
 
 /// Fills rows of `stride` floats: each z or 0 for a missing value, a flag for each of the `indicators` that tells
 /// whether that column is missing, a 1, and zeros.
-void standardise(Records records, const ColumnTransform& transform, std::span<const uint32_t> indicators, float* rows, size_t stride);
+void standardise(Records records, const ColumnTransform& transform, std::span<const uint32_t> indicators, float* rows,
+                 size_t stride);
 
 /// The position of the first value larger in size than `limit`, or `count`.
 size_t first_beyond(const float* values, size_t count, float limit);

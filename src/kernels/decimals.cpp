@@ -113,12 +113,14 @@ HWY_INLINE uint32_t* convert(const Tile& tile, size_t first, size_t count, char 
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
     const Word signed_size = hn::Load(d, tile.sizes + i);
     const Word bits = hn::ShiftLeft<3>(signed_size);
-    const auto at_most_64 = [&](Word x) HWY_ATTR { return hn::BitCast(d, hn::Min(hn::BitCast(u32, x), hn::Set(u32, 64))); };
+    const auto at_most_64 = [&](Word x)
+                                HWY_ATTR { return hn::BitCast(d, hn::Min(hn::BitCast(u32, x), hn::Set(u32, 64))); };
     const Word last_bits = kLong ? at_most_64(bits) : bits;
     Digits number = read_digits(hn::Load(d, tile.last + i), last_bits, point);
     // A point or a sign with no digit is not a number.
     const auto lone_point = hn::And(hn::Eq(bits, hn::Set(d, 8)), hn::Eq(number.points, hn::Set(d, uint64_t{1} << 56)));
-    number.faults = hn::Or(number.faults, hn::VecFromMask(d, hn::Or(lone_point, hn::Eq(signed_size, hn::Set(d, kSignBit)))));
+    number.faults =
+        hn::Or(number.faults, hn::VecFromMask(d, hn::Or(lone_point, hn::Eq(signed_size, hn::Set(d, kSignBit)))));
     if constexpr (kLong) {
       const Word rest = hn::Sub(bits, last_bits);
       const Digits high = read_digits(hn::Load(d, tile.earlier + i), at_most_64(rest), point);
@@ -133,8 +135,8 @@ HWY_INLINE uint32_t* convert(const Tile& tile, size_t first, size_t count, char 
     // Both operands are exact, so the quotient is rounded once.
     const Real size = hn::Div(number.integer, hn::Max(number.power, one));
     const Real value = hn::Or(size, hn::BitCast(real, hn::And(signed_size, hn::Set(d, kSignBit))));
-    const Real result = hn::IfThenElse(hn::RebindMask(real, hn::Eq(bits, zero)), hn::NaN(real),
-                                       hn::Sub(value, hn::Set(real, origin)));
+    const Real result =
+        hn::IfThenElse(hn::RebindMask(real, hn::Eq(bits, zero)), hn::NaN(real), hn::Sub(value, hn::Set(real, origin)));
     const hn::Rebind<float, Words> single;
     hn::StoreU(hn::DemoteTo(single, result), single, values + first + i);
 
@@ -142,7 +144,8 @@ HWY_INLINE uint32_t* convert(const Tile& tile, size_t first, size_t count, char 
     if (HWY_LIKELY(hn::AllTrue(d, good))) continue;
     uint64_t bad = 0;
     hn::StoreMaskBits(d, hn::Not(good), reinterpret_cast<uint8_t*>(&bad));
-    for (; bad != 0; bad &= bad - 1) *others++ = static_cast<uint32_t>(first + i) + static_cast<uint32_t>(std::countr_zero(bad));
+    for (; bad != 0; bad &= bad - 1)
+      *others++ = static_cast<uint32_t>(first + i) + static_cast<uint32_t>(std::countr_zero(bad));
   }
   return others;
 }
@@ -154,7 +157,8 @@ size_t parse_decimals_kernel(const Pieces& pieces, char point, double origin, fl
   uint32_t* next = others;
   for (size_t first = 0; first < pieces.count; first += kTile) {
     const size_t count = HWY_MIN(kTile, pieces.count - first);
-    const bool is_long = pieces.padded ? gather<true>(pieces, first, count, tile) : gather<false>(pieces, first, count, tile);
+    const bool is_long =
+        pieces.padded ? gather<true>(pieces, first, count, tile) : gather<false>(pieces, first, count, tile);
     next = is_long ? convert<true>(tile, first, count, point, origin, values, next)
                    : convert<false>(tile, first, count, point, origin, values, next);
   }

@@ -72,7 +72,8 @@ double costs_kernel(const LossFunction& loss, const Rows& rows, const float* sco
       const FloatVector h = hn::LoadU(d, scores + r);
       const FloatVector cost = hn::Add(loss_value(d, loss, h, hn::LoadU(d, rows.labels + r)), hn::Sub(h, h));
       hn::StoreU(cost, d, row_costs + r);
-      sum = hn::Add(sum, hn::IfThenElseZero(hn::FirstN(d, rows.count - r), hn::Mul(cost, load_or_ones(d, rows.weights, r))));
+      sum = hn::Add(sum,
+                    hn::IfThenElseZero(hn::FirstN(d, rows.count - r), hn::Mul(cost, load_or_ones(d, rows.weights, r))));
     }
     total += static_cast<double>(sum_lanes(d, sum));
   }

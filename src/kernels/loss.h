@@ -11,7 +11,7 @@ namespace schuss::kernels {
 struct LossFunction {
   Loss kind = Loss::kSquared;
   size_t outputs = 1;
-  float parameter = 0;    ///< Huber's delta, or the quantile.
+  float parameter = 0;     ///< Huber's delta, or the quantile.
   float rounding = 1e-9F;  ///< The width over which the corner of hinge and quantile loss is rounded off.
 
   size_t width() const { return outputs == 1 ? 1 : (outputs + kLanes - 1) / kLanes * kLanes; }

@@ -26,7 +26,8 @@ struct Rows {
 
   Rows slice(size_t first, size_t rows) const {
     const auto skip = [first](auto* items) { return items != nullptr ? items + first : nullptr; };
-    return {rows, columns, stride, dense + first * stride, skip(starts), slots, values, skip(labels), skip(weights), skip(offsets)};
+    return {rows,  columns, stride,       dense + first * stride, skip(starts),
+            slots, values,  skip(labels), skip(weights),          skip(offsets)};
   }
   float weight(size_t row) const { return weights != nullptr ? weights[row] : 1.0F; }
   float value(size_t entry) const { return values != nullptr ? values[entry] : 1.0F; }

@@ -39,10 +39,14 @@ HWY_INLINE V soft_threshold(V x, V amount) {
 class Rule {
  public:
   static constexpr size_t kPlanes = 4;
-  static constexpr bool kDamped = false;    ///< It has pace(), and single-row steps are held back from overshooting.
+  static constexpr bool kDamped = false;  ///< It has pace(), and single-row steps are held back from overshooting.
 
   Rule(const UpdateRule& rule, const Clock& clock)
-      : rule_(rule), clock_(clock), l1_(static_cast<float>(rule.l1)), l2_(static_cast<float>(rule.l2)), rate_(rule.rate_at(clock.steps)) {}
+      : rule_(rule),
+        clock_(clock),
+        l1_(static_cast<float>(rule.l1)),
+        l2_(static_cast<float>(rule.l2)),
+        rate_(rule.rate_at(clock.steps)) {}
 
   const Clock& clock() const { return clock_; }
   float rate() const { return static_cast<float>(rate_); }
@@ -176,7 +180,9 @@ class Adam : public Rule {
   }
   void prepare() {
     if (clock_.steps > 20000) return;  // both corrections have reached 1
-    const auto correction = [&](double kept) { return 1 / (1 - std::pow(kept, static_cast<double>(clock_.steps + 1))); };
+    const auto correction = [&](double kept) {
+      return 1 / (1 - std::pow(kept, static_cast<double>(clock_.steps + 1)));
+    };
     mean_correction_ = static_cast<float>(correction(kMeanKept));
     square_correction_ = static_cast<float>(correction(kSquareKept));
   }

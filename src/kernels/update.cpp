@@ -85,8 +85,8 @@ HWY_NOINLINE void descend_rows(R rule, const Updater updater, const LossFunction
     if constexpr (R::kDamped) rate /= 1 + rate * curvature * forward.reach;
 
     for (size_t j = 0; j < updater.dense_size; j += hn::Lanes(d)) {
-      rule.step(Cell<Floats>{updater.table.dense + j, updater.dense_size}, hn::Mul(hn::LoadU(d, x + j), hn::Set(d, slope)),
-                hn::Set(d, rate), hn::LoadU(d, updater.penalised + j));
+      rule.step(Cell<Floats>{updater.table.dense + j, updater.dense_size},
+                hn::Mul(hn::LoadU(d, x + j), hn::Set(d, slope)), hn::Set(d, rate), hn::LoadU(d, updater.penalised + j));
     }
     if (rows.starts != nullptr) {
       const size_t end = rows.starts[r + 1];
@@ -105,7 +105,8 @@ template <class SlotAt, class Visit>
 HWY_INLINE void for_each_cell(const Updater updater, Table<float> gradient, size_t slots, SlotAt slot_at, Visit visit) {
   const Floats d;
   for (size_t j = 0; j < updater.dense_size; j += hn::Lanes(d)) {
-    visit(d, Cell<Floats>{updater.table.dense + j, updater.dense_size}, hn::LoadU(d, updater.penalised + j), gradient.dense + j);
+    visit(d, Cell<Floats>{updater.table.dense + j, updater.dense_size}, hn::LoadU(d, updater.penalised + j),
+          gradient.dense + j);
   }
   const auto visit_slots = [&](auto lanes) HWY_ATTR {
     const size_t width = known_width(lanes, updater.table.width);

@@ -19,7 +19,8 @@ double dot_kernel(const float* x, const float* y, size_t count) {
   size_t i = 0;
   for (; i + run <= count; i += run) {
     FloatVector part = hn::Zero(d);
-    for (size_t j = i; j < i + run; j += hn::Lanes(d)) part = hn::MulAdd(hn::LoadU(d, x + j), load_or_ones(d, y, j), part);
+    for (size_t j = i; j < i + run; j += hn::Lanes(d))
+      part = hn::MulAdd(hn::LoadU(d, x + j), load_or_ones(d, y, j), part);
     total += static_cast<double>(sum_lanes(d, part));
   }
   for (; i < count; ++i) total += static_cast<double>(x[i]) * (y != nullptr ? static_cast<double>(y[i]) : 1.0);

@@ -24,7 +24,8 @@ bool thin(std::vector<TracePoint>& points) {
 
 }  // namespace
 
-CostMonitor::CostMonitor(uint64_t window, uint64_t step_rows, uint64_t pass_rows) : pass_rows_(pass_rows), stride_(window) {
+CostMonitor::CostMonitor(uint64_t window, uint64_t step_rows, uint64_t pass_rows)
+    : pass_rows_(pass_rows), stride_(window) {
   trace_.window = window;
   // A short run gets up to eight points a window. Doubling the stride leads back to exactly one.
   for (int halvings = 0; halvings < 3 && stride_ % (2 * step_rows) == 0; ++halvings) stride_ /= 2;
@@ -42,7 +43,8 @@ void CostMonitor::add_rows(std::span<const float> costs, const float* weights, d
     if (weights != nullptr) weights += count;
     if (step_rows_ % stride_ != 0) continue;
     if (thin(trace_.steps)) stride_ *= 2;
-    if (step_rows_ % stride_ == 0) trace_.steps.push_back(point(seconds, moving_average(), std::exchange(since_point_, {}).mean()));
+    if (step_rows_ % stride_ == 0)
+      trace_.steps.push_back(point(seconds, moving_average(), std::exchange(since_point_, {}).mean()));
   }
 }
 
@@ -85,7 +87,8 @@ void CostMonitor::add_validation(double cost, double seconds) {
 }
 
 void CostMonitor::end_steps(double seconds) {
-  if (step_rows_ % stride_ != 0) trace_.steps.push_back(point(seconds, moving_average(), std::exchange(since_point_, {}).mean()));
+  if (step_rows_ % stride_ != 0)
+    trace_.steps.push_back(point(seconds, moving_average(), std::exchange(since_point_, {}).mean()));
   if (pass_rows_ > 0) return;
   for (std::vector<TracePoint>* series : {&trace_.steps, &trace_.validation}) {
     for (TracePoint& entry : *series) entry.passes = static_cast<double>(entry.rows) / static_cast<double>(rows_);
@@ -100,7 +103,8 @@ double CostMonitor::moving_average() const {
 }
 
 TracePoint CostMonitor::point(double seconds, double cost, double mean_cost) const {
-  return {rows_, pass_rows_ > 0 ? static_cast<double>(rows_) / static_cast<double>(pass_rows_) : 0, seconds, cost, mean_cost};
+  return {rows_, pass_rows_ > 0 ? static_cast<double>(rows_) / static_cast<double>(pass_rows_) : 0, seconds, cost,
+          mean_cost};
 }
 
 }  // namespace schuss

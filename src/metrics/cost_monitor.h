@@ -31,8 +31,8 @@ class CostMonitor {
   const Trace& trace() const { return trace_; }
 
   void serialize(auto& archive) {
-    archive(trace_, pass_rows_, stride_, batch_stride_, batches_, rows_, step_rows_, unit_, ring_, ring_weights_, since_point_,
-            first_pass_, in_first_pass_, last_objective_);
+    archive(trace_, pass_rows_, stride_, batch_stride_, batches_, rows_, step_rows_, unit_, ring_, ring_weights_,
+            since_point_, first_pass_, in_first_pass_, last_objective_);
   }
 
  private:

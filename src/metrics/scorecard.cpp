@@ -5,7 +5,8 @@
 
 namespace schuss {
 
-Scorecard::Scorecard(const Target& target) : target_(target), loss_(target.loss_function()), baseline_scores_(target.baseline_scores()) {}
+Scorecard::Scorecard(const Target& target)
+    : target_(target), loss_(target.loss_function()), baseline_scores_(target.baseline_scores()) {}
 
 void Scorecard::add(const kernels::Rows& rows, const float* scores) {
   const size_t width = loss_.width();
@@ -28,7 +29,8 @@ void Scorecard::add(const kernels::Rows& rows, const float* scores) {
     label_squares_ += weight * std::pow(rows.labels[r] - shift, 2);
   }
   for (size_t r = 0; r < rows.count && target_.classes.size() == 2; ++r) {
-    ranking_.add(width == 1 ? scores[r] : scores[r * width + 1] - scores[r * width], rows.labels[r] == 1, rows.weight(r));
+    ranking_.add(width == 1 ? scores[r] : scores[r * width + 1] - scores[r * width], rows.labels[r] == 1,
+                 rows.weight(r));
   }
   if (target_.loss != Loss::kHinge) return;
   for (size_t r = 0; r < rows.count; ++r) {
@@ -54,13 +56,16 @@ void Scorecard::add_errors(const kernels::Rows& rows, const float* scores, Sums&
 Evaluation Scorecard::result() {
   Evaluation evaluation;
   evaluation.rows = rows_;
-  const auto add = [&](std::string name, const auto& measure) { evaluation.metrics.push_back({std::move(name), measure(model_), measure(baseline_)}); };
+  const auto add = [&](std::string name, const auto& measure) {
+    evaluation.metrics.push_back({std::move(name), measure(model_), measure(baseline_)});
+  };
   const auto cost = [&](const Sums& sums) { return target_.cost_unit() * sums.cost / weight_; };
   if (target_.loss != Loss::kSquared && target_.loss != Loss::kLogistic && target_.loss != Loss::kSoftmax) {
     add(std::string(name_of(target_.loss)) + "_loss", cost);
   }
   if (target_.has_classes()) {
-    add("log_loss", [&](const Sums& sums) { return target_.loss == Loss::kHinge ? sums.log_loss / weight_ : cost(sums); });
+    add("log_loss",
+        [&](const Sums& sums) { return target_.loss == Loss::kHinge ? sums.log_loss / weight_ : cost(sums); });
     add("accuracy", [&](const Sums& sums) { return sums.correct / weight_; });
     if (target_.classes.size() == 2) evaluation.metrics.push_back({"auc", ranking_.auc(), 0.5});
     return evaluation;

@@ -16,7 +16,8 @@ double total_weight(const kernels::Rows& rows) {
 double CpuObjective::evaluate(const Weights& weights, Weights& gradient) {
   // Each group has a gradient of its own to clear and to add, so it must have several times that much work.
   const Shape& shape = weights.shape;
-  const size_t worthwhile = dataset_.words() / std::max<size_t>(30'000 / shape.width, 6 * (shape.columns + shape.slots));
+  const size_t worthwhile =
+      dataset_.words() / std::max<size_t>(30'000 / shape.width, 6 * (shape.columns + shape.slots));
   const size_t groups = std::bit_floor(std::clamp<size_t>(std::min(worthwhile, dataset_.parts()), 1, 1024));
   groups_.resize(std::min(groups, pipeline_depth(pool_)));
   total_.assign(shape.size(), 0);

@@ -33,7 +33,9 @@ struct Weights {
   explicit Weights(const Shape& of_shape) : shape(of_shape), values(zeros<float>(of_shape.size())) {}
 
   kernels::Table<float> table() { return {values.data(), values.data() + shape.dense_size(), shape.width, 1}; }
-  kernels::Table<const float> view() const { return {values.data(), values.data() + shape.dense_size(), shape.width, 1}; }
+  kernels::Table<const float> view() const {
+    return {values.data(), values.data() + shape.dense_size(), shape.width, 1};
+  }
   std::span<float> intercept() { return {&values[shape.intercept()], shape.width}; }
   bool is_finite() const;
 

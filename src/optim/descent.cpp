@@ -13,7 +13,8 @@ namespace {
 /// Copies cells of `old_width` floats into cells of `width`.
 Buffer<float> widened(const Buffer<float>& cells, size_t old_width, size_t width) {
   Buffer<float> wide = zeros<float>(cells.size() / old_width * width);
-  for (size_t cell = 0; cell < cells.size() / old_width; ++cell) std::copy_n(&cells[cell * old_width], old_width, &wide[cell * width]);
+  for (size_t cell = 0; cell < cells.size() / old_width; ++cell)
+    std::copy_n(&cells[cell * old_width], old_width, &wide[cell * width]);
   return wide;
 }
 
@@ -47,7 +48,11 @@ void Descent::mark_penalised() {
 }
 
 kernels::Updater Descent::updater() {
-  return {settings_.rule, &clock_, {dense_.data(), sparse_.data(), shape_.width, planes()}, shape_.dense_size(), penalised_.data()};
+  return {settings_.rule,
+          &clock_,
+          {dense_.data(), sparse_.data(), shape_.width, planes()},
+          shape_.dense_size(),
+          penalised_.data()};
 }
 
 void Descent::learn(const kernels::Rows& rows, float* scores) {
@@ -122,7 +127,9 @@ uint64_t Descent::epoch_end() const {
 
 void Descent::end_epoch() {
   // FTRL needs no settling, and is brought up to date only for the average.
-  const size_t slots = !settings_.rule.follows_leader() ? shape_.slots : settings_.averages ? std::min(shape_.slots, settings_.averaged_slots) : 0;
+  const size_t slots = !settings_.rule.follows_leader() ? shape_.slots
+                       : settings_.averages             ? std::min(shape_.slots, settings_.averaged_slots)
+                                                        : 0;
   if (settings_.rule.is_lazy()) kernels::catch_up_all(updater(), slots);
   if (settings_.averages) blend_into(average_);
   epoch_start_ = rows_;
@@ -131,7 +138,8 @@ void Descent::end_epoch() {
 /// The weights at row t count in proportion to t^2, so that the poor early ones fade.
 void Descent::blend_into(Weights& average) const {
   if (rows_ == 0) return;
-  const auto share = static_cast<float>(1 - std::pow(static_cast<double>(epoch_start_) / static_cast<double>(rows_), 3));
+  const auto share =
+      static_cast<float>(1 - std::pow(static_cast<double>(epoch_start_) / static_cast<double>(rows_), 3));
   average.extend(std::min(shape_.slots, settings_.averaged_slots));
   float* mean = average.values.data();
   for (size_t i = 0; i < shape_.dense_size(); ++i) mean[i] += share * (dense_[i] - mean[i]);
@@ -142,7 +150,8 @@ void Descent::blend_into(Weights& average) const {
   const float* sparse = sparse_.data();
   for (size_t slot = 0; slot < slots && width == 1; ++slot) mean[slot] += share * (sparse[slot * cell] - mean[slot]);
   for (size_t slot = 0; slot < slots && width > 1; ++slot) {
-    for (size_t k = 0; k < width; ++k) mean[slot * width + k] += share * (sparse[slot * cell + k] - mean[slot * width + k]);
+    for (size_t k = 0; k < width; ++k)
+      mean[slot * width + k] += share * (sparse[slot * cell + k] - mean[slot * width + k]);
   }
 }
 
@@ -161,7 +170,8 @@ Weights Descent::collect(bool averaged) const {
   const size_t cell = planes() * width;
   float* out = weights.table().sparse;
   for (size_t slot = 0; slot < shape_.slots && width == 1; ++slot) out[slot] = source.sparse_[slot * cell];
-  for (size_t slot = 0; slot < shape_.slots && width > 1; ++slot) std::copy_n(&source.sparse_[slot * cell], width, out + slot * width);
+  for (size_t slot = 0; slot < shape_.slots && width > 1; ++slot)
+    std::copy_n(&source.sparse_[slot * cell], width, out + slot * width);
   if (averaged) {
     Weights average = average_;
     source.blend_into(average);
@@ -222,11 +232,13 @@ void Descent::shift_intercept(float amount) {
 }
 
 void Descent::restore() {
-  expect_well_formed(shape_.width == settings_.loss.width() && shape_.columns >= 1 && shape_.columns + shape_.slots < UINT32_MAX);
+  expect_well_formed(shape_.width == settings_.loss.width() && shape_.columns >= 1 &&
+                     shape_.columns + shape_.slots < UINT32_MAX);
   expect_well_formed(dense_.size() == planes() * shape_.dense_size() && dense_gradient_.size() == shape_.dense_size());
   expect_well_formed(sparse_.size() >= shape_.slots * planes() * shape_.width && pending_ < settings_.batch_size);
   expect_well_formed(is_fused() || sparse_gradient_.size() >= shape_.slots * shape_.width);
-  expect_well_formed(average_.shape.dense_size() == shape_.dense_size() && average_.shape.slots <= shape_.slots && epoch_start_ <= rows_);
+  expect_well_formed(average_.shape.dense_size() == shape_.dense_size() && average_.shape.slots <= shape_.slots &&
+                     epoch_start_ <= rows_);
   for (const uint32_t slot : touched_) expect_well_formed(slot < shape_.slots);
   mark_penalised();
 }

@@ -54,7 +54,8 @@ class Descent {
 
   /// Only the state: the settings must be the same.
   void serialize(auto& archive) {
-    archive(shape_, dense_, sparse_, dense_gradient_, sparse_gradient_, touched_, pending_, clock_, rows_, epoch_start_, average_);
+    archive(shape_, dense_, sparse_, dense_gradient_, sparse_gradient_, touched_, pending_, clock_, rows_, epoch_start_,
+            average_);
     if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) restore();
   }
 

@@ -121,7 +121,8 @@ void Lbfgs::choose_direction(const Preconditioner& preconditioner) {
   preconditioner.apply(direction_);
   for (float& value : direction_) value *= static_cast<float>(-scale_);
   for (size_t i = 0; i < history_.size(); ++i) {
-    add_scaled(static_cast<float>(-shares[i] - dot(history_[i].y, direction_) / history_[i].sy), history_[i].s, direction_);
+    add_scaled(static_cast<float>(-shares[i] - dot(history_[i].y, direction_) / history_[i].sy), history_[i].s,
+               direction_);
   }
   if (penalty_.l1 > 0) {  // a weight leaves zero only downhill
     Penalty::for_each_stretch(point_.weights.shape, [&](size_t first, size_t end) {
@@ -155,7 +156,8 @@ void Lbfgs::change_penalty(Penalty penalty, const Preconditioner& preconditioner
 void Lbfgs::check() const {
   const size_t size = trial_.weights.values.size();
   expect_well_formed(point_.weights.values.size() == size && point_.gradient.values.size() == size);
-  expect_well_formed(point_.weights.shape.dense_size() == trial_.weights.shape.dense_size() && (direction_.size() == size || !started_));
+  expect_well_formed(point_.weights.shape.dense_size() == trial_.weights.shape.dense_size() &&
+                     (direction_.size() == size || !started_));
   for (const Pair& pair : history_) expect_well_formed(pair.s.size() == size && pair.y.size() == size);
 }
 

@@ -25,7 +25,8 @@ void factorise(std::vector<double>& a, size_t n) {
 
 }  // namespace
 
-SecondMoments::SecondMoments(const Dataset& sample, const Shape& of_shape) : shape(of_shape), diagonal(shape.columns + shape.slots) {
+SecondMoments::SecondMoments(const Dataset& sample, const Shape& of_shape)
+    : shape(of_shape), diagonal(shape.columns + shape.slots) {
   const size_t columns = shape.columns;
   const size_t stride = round_up(columns, kernels::kLanes);
   const bool is_coupled = columns <= kMostCoupledColumns;
@@ -40,21 +41,28 @@ SecondMoments::SecondMoments(const Dataset& sample, const Shape& of_shape) : sha
     for (size_t r = 0; r < part.count; ++r) {
       for (size_t j = 0; j < columns; ++j) diagonal[j] += std::pow(double{part.dense[r * stride + j]}, 2);
     }
-    for (size_t entry = 0; entry < part.all_slots().size(); ++entry) diagonal[columns + part.slots[entry]] += std::pow(double{part.value(entry)}, 2);
-    if (!is_coupled || coupled_rows >= static_cast<double>(std::max<size_t>(8 * columns, 20'000'000 / (columns * columns)))) continue;
+    for (size_t entry = 0; entry < part.all_slots().size(); ++entry)
+      diagonal[columns + part.slots[entry]] += std::pow(double{part.value(entry)}, 2);
+    if (!is_coupled ||
+        coupled_rows >= static_cast<double>(std::max<size_t>(8 * columns, 20'000'000 / (columns * columns))))
+      continue;
     part.starts = nullptr;
-    kernels::accumulate(part, part.dense, {products.data(), nullptr, stride, 1});  // X'X, with the rows as their own slopes
+    kernels::accumulate(part, part.dense,
+                        {products.data(), nullptr, stride, 1});  // X'X, with the rows as their own slopes
     coupled_rows += static_cast<double>(part.count);
-    for (size_t j = 0; j < dense.size(); ++j) dense[j] += std::exchange(products[j / columns * stride + j % columns], 0.0F);
+    for (size_t j = 0; j < dense.size(); ++j)
+      dense[j] += std::exchange(products[j / columns * stride + j % columns], 0.0F);
   }
   // A feature that the sample lacks counts as if one row had it.
   for (double& square : diagonal) square = (square > 0 ? square : 1) / std::max(rows, 1.0);
   for (double& product : dense) product /= std::max(coupled_rows, 1.0);
-  for (size_t j = 0; j < columns && is_coupled; ++j) dense[j * columns + j] = std::max(dense[j * columns + j], diagonal[j] / 2);
+  for (size_t j = 0; j < columns && is_coupled; ++j)
+    dense[j * columns + j] = std::max(dense[j * columns + j], diagonal[j] / 2);
   if (!std::ranges::all_of(dense, [](double product) { return std::isfinite(product); })) dense.clear();
 }
 
-Preconditioner::Preconditioner(const SecondMoments& moments, double curvature, double l2, bool diagonal_only) : shape_(moments.shape) {
+Preconditioner::Preconditioner(const SecondMoments& moments, double curvature, double l2, bool diagonal_only)
+    : shape_(moments.shape) {
   const size_t columns = shape_.columns;
   const auto penalty = [&](size_t feature) { return feature + 1 == columns ? 0 : l2; };
   for (size_t j = 0; j < moments.diagonal.size(); ++j) {
@@ -63,7 +71,8 @@ Preconditioner::Preconditioner(const SecondMoments& moments, double curvature, d
   if (diagonal_only || moments.dense.empty()) return;
   cholesky_ = moments.dense;
   for (double& entry : cholesky_) entry *= curvature;
-  for (size_t j = 0; j < columns; ++j) cholesky_[j * columns + j] = cholesky_[j * columns + j] * (1 + 1e-5) + penalty(j);
+  for (size_t j = 0; j < columns; ++j)
+    cholesky_[j * columns + j] = cholesky_[j * columns + j] * (1 + 1e-5) + penalty(j);
   factorise(cholesky_, columns);
 }
 

@@ -41,7 +41,9 @@ void add_model(const ModelDescription& model, Json& json) {
   Json& settings = json["settings"] = Json::object();
   for (const Setting& setting : model.settings) {
     const Json number = Json::parse(setting.value, nullptr, false);
-    settings[setting.name] = setting.value.empty() ? Json(true) : number.is_number() && setting.name != "positive" ? number : Json(setting.value);
+    settings[setting.name] = setting.value.empty()                              ? Json(true)
+                             : number.is_number() && setting.name != "positive" ? number
+                                                                                : Json(setting.value);
   }
   add_columns(model, json);
 }

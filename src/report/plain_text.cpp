@@ -24,14 +24,20 @@ std::string column_text(const ColumnReport& column) {
   if (column.hashed) return name + " (hashed)";
   if (column.levels > 0) return fmt::format("{} ({})", name, with_commas(column.levels));
   if (column.low && column.high) return fmt::format("{} (held within {:g} to {:g})", name, *column.low, *column.high);
-  if (column.low || column.high) return fmt::format("{} (held to at {} {:g})", name, column.low ? "least" : "most", column.low.value_or(column.high.value_or(0)));
+  if (column.low || column.high)
+    return fmt::format("{} (held to at {} {:g})", name, column.low ? "least" : "most",
+                       column.low.value_or(column.high.value_or(0)));
   return name;
 }
 
 std::string columns_text(const ModelDescription& model) {
   if (model.format != Format::kCsv) return line("Format", name_of(model.format));
   std::string text;
-  for (const auto& [kind, heading] : {std::pair("number", "Numbers"), {"category", "Categories"}, {"text", "Text"}, {"weight", "Weight"}, {"ignored", "Left out"}}) {
+  for (const auto& [kind, heading] : {std::pair("number", "Numbers"),
+                                      {"category", "Categories"},
+                                      {"text", "Text"},
+                                      {"weight", "Weight"},
+                                      {"ignored", "Left out"}}) {
     std::vector<std::string> names;
     for (const ColumnReport& column : model.columns) {
       if (column.kind == kind) names.push_back(column_text(column));
@@ -44,21 +50,27 @@ std::string columns_text(const ModelDescription& model) {
 std::string label_text(const ModelDescription& model) {
   const std::string name = printable(model.label);
   if (model.classes.empty()) return line("Label", name + ", an amount");
-  if (model.classes.size() == 2) return line("Label", fmt::format("{}: {} against {}", name, in_quotes(model.classes[1]), in_quotes(model.classes[0])));
-  return line("Label", fmt::format("{}: {} ({})", name, counted(model.classes.size(), "class"), printable(join(model.classes, ", ", 12))));
+  if (model.classes.size() == 2)
+    return line("Label",
+                fmt::format("{}: {} against {}", name, in_quotes(model.classes[1]), in_quotes(model.classes[0])));
+  return line("Label", fmt::format("{}: {} ({})", name, counted(model.classes.size(), "class"),
+                                   printable(join(model.classes, ", ", 12))));
 }
 
 std::string settings_text(const ModelDescription& model, std::string_view heading, bool chosen) {
   std::vector<std::string> words;
   for (const Setting& setting : model.settings) {
-    if (setting.chosen == chosen) words.push_back(fmt::format("--{}{}{}", setting.name, setting.value.empty() ? "" : " ", printable(setting.value)));
+    if (setting.chosen == chosen)
+      words.push_back(
+          fmt::format("--{}{}{}", setting.name, setting.value.empty() ? "" : " ", printable(setting.value)));
   }
   return words.empty() ? "" : line(heading, join(words, " "));
 }
 
 std::string metrics_text(const Evaluation& evaluation) {
   std::string text = fmt::format("{:<14} {:>12} {:>12}\n", "", "model", "baseline");
-  for (const Metric& metric : evaluation.metrics) text += fmt::format("{:<14} {:>12.6g} {:>12.6g}\n", metric.name, metric.value, metric.baseline);
+  for (const Metric& metric : evaluation.metrics)
+    text += fmt::format("{:<14} {:>12.6g} {:>12.6g}\n", metric.name, metric.value, metric.baseline);
   return text;
 }
 
@@ -71,44 +83,59 @@ std::string notes_text(const Summary& summary) {
 std::string collisions_text(const Collisions& collisions) {
   if (collisions.table_slots == 0) return "none: every feature has a weight of its own";
   return fmt::format("{} {} features are hashed into {} slots, and {:.2g}% of them collide. --bits sets the size",
-                     collisions.used_slots == collisions.table_slots ? "over" : "about", with_commas(static_cast<uint64_t>(collisions.hashed_features)),
+                     collisions.used_slots == collisions.table_slots ? "over" : "about",
+                     with_commas(static_cast<uint64_t>(collisions.hashed_features)),
                      with_commas(collisions.table_slots), 100 * collisions.colliding_share);
 }
 
 /// Of several classes, shows the one with the largest weight.
-std::string weight_line(const std::vector<double>& values, std::string_view effect, std::string name, const std::vector<std::string>& classes) {
+std::string weight_line(const std::vector<double>& values, std::string_view effect, std::string name,
+                        const std::vector<std::string>& classes) {
   const auto largest = std::ranges::max_element(values, {}, [](double value) { return std::abs(value); });
-  if (values.size() > 1) name += fmt::format(" (for {})", in_quotes(classes[static_cast<size_t>(largest - values.begin())]));
+  if (values.size() > 1)
+    name += fmt::format(" (for {})", in_quotes(classes[static_cast<size_t>(largest - values.begin())]));
   return fmt::format("{:>14.7g} {:>10}  {}\n", *largest, effect, name);
 }
 
 }  // namespace
 
 std::string to_text(const Summary& summary) {
-  std::string text = line("Rows", rows_text(summary.rows, summary.left_out)) + label_text(summary.model) + columns_text(summary.model) + notes_text(summary);
+  std::string text = line("Rows", rows_text(summary.rows, summary.left_out)) + label_text(summary.model) +
+                     columns_text(summary.model) + notes_text(summary);
   text += settings_text(summary.model, "Given", false) + settings_text(summary.model, "Chosen", true);
-  text += line("Stopped", fmt::format("{} ({}, {:.3g} s)", summary.stop_reason, counted(summary.passes, "pass"), summary.seconds));
-  text += line("Cost", fmt::format("{:.6g} over the first pass, each row taken before its update", summary.progressive_loss));
-  return text + fmt::format("\nOn {} {}:\n", with_commas(summary.verdict.rows), summary.verdict_rows) + metrics_text(summary.verdict);
+  text += line("Stopped",
+               fmt::format("{} ({}, {:.3g} s)", summary.stop_reason, counted(summary.passes, "pass"), summary.seconds));
+  text += line("Cost",
+               fmt::format("{:.6g} over the first pass, each row taken before its update", summary.progressive_loss));
+  return text + fmt::format("\nOn {} {}:\n", with_commas(summary.verdict.rows), summary.verdict_rows) +
+         metrics_text(summary.verdict);
 }
 
 std::string packing_to_text(const Summary& summary) {
-  return line("Rows", rows_text(summary.rows, summary.left_out)) + line("Label", printable(summary.model.label)) + columns_text(summary.model) + notes_text(summary);
+  return line("Rows", rows_text(summary.rows, summary.left_out)) + line("Label", printable(summary.model.label)) +
+         columns_text(summary.model) + notes_text(summary);
 }
 
-std::string to_text(const Evaluation& evaluation) { return line("Rows", rows_text(evaluation.rows, evaluation.left_out)) + "\n" + metrics_text(evaluation); }
+std::string to_text(const Evaluation& evaluation) {
+  return line("Rows", rows_text(evaluation.rows, evaluation.left_out)) + "\n" + metrics_text(evaluation);
+}
 
 std::string to_text(const Inspection& inspection, size_t most_weights) {
   const ModelDescription& model = inspection.model;
-  std::string text = line("Rows", with_commas(model.rows)) + label_text(model) + columns_text(model) + settings_text(model, "Settings", false);
+  std::string text = line("Rows", with_commas(model.rows)) + label_text(model) + columns_text(model) +
+                     settings_text(model, "Settings", false);
   text += line("Collisions", collisions_text(inspection.collisions));
-  if (inspection.words_are_weighted) text += line("Note", "The weight of a word applies to its tf-idf share of the row's text.");
-  text += fmt::format("\n{:>14} {:>10}  {}\n", "weight", "effect", "feature") + weight_line(inspection.intercept, "", "(intercept)", model.classes);
+  if (inspection.words_are_weighted)
+    text += line("Note", "The weight of a word applies to its tf-idf share of the row's text.");
+  text += fmt::format("\n{:>14} {:>10}  {}\n", "weight", "effect", "feature") +
+          weight_line(inspection.intercept, "", "(intercept)", model.classes);
   const size_t shown = std::min(most_weights, inspection.weights.size());
   for (const NamedWeight& weight : std::span(inspection.weights).first(shown)) {
-    text += weight_line(weight.values, fmt::format("{:.3g}", weight.effect), printable(weight.name) + (weight.hashed ? " (hashed)" : ""), model.classes);
+    text += weight_line(weight.values, fmt::format("{:.3g}", weight.effect),
+                        printable(weight.name) + (weight.hashed ? " (hashed)" : ""), model.classes);
   }
-  if (shown < inspection.weights.size()) text += fmt::format("and {} more, which --top or --json shows\n", with_commas(inspection.weights.size() - shown));
+  if (shown < inspection.weights.size())
+    text += fmt::format("and {} more, which --top or --json shows\n", with_commas(inspection.weights.size() - shown));
   return text;
 }
 

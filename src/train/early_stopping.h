@@ -28,7 +28,9 @@ class EarlyStopping {
   bool should_stop() const { return passes_ - last_gain_pass_ >= std::max(patience_, passes_ / 4); }
   uint64_t best_pass() const { return best_pass_; }
 
-  void serialize(auto& archive) { archive(worthwhile_, patience_, passes_, best_pass_, best_cost_, last_gain_pass_, last_gain_cost_); }
+  void serialize(auto& archive) {
+    archive(worthwhile_, patience_, passes_, best_pass_, best_cost_, last_gain_pass_, last_gain_cost_);
+  }
 
  private:
   double worthwhile_ = 0;

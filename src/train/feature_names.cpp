@@ -6,7 +6,8 @@ namespace schuss {
 
 std::vector<std::string> dense_names(const ModelData& model) {
   std::vector<std::string> names;
-  for (const uint32_t column : model.schema.with_role(Role::kNumber)) names.push_back(model.schema.columns[column].name);
+  for (const uint32_t column : model.schema.with_role(Role::kNumber))
+    names.push_back(model.schema.columns[column].name);
   for (const uint32_t number : model.scales.indicators) names.push_back(names[number] + "=(missing)");
   return names;
 }

@@ -12,11 +12,14 @@ namespace {
 /// neighbours differ far less than they do in random order.
 class NeighbourTest {
  public:
-  NeighbourTest(const Target& target, std::span<const float> labels) : labels_(labels), classes_(target.classes.size()), order_(labels.size()) {
+  NeighbourTest(const Target& target, std::span<const float> labels)
+      : labels_(labels), classes_(target.classes.size()), order_(labels.size()) {
     for (size_t r = 1; r < labels.size(); ++r) at_random_ += difference(r - 1, r);
   }
 
-  bool has_power() const { return labels_.size() >= 30 && at_random_ > (classes_ > 0 ? 8.0 * static_cast<double>(classes_) : 0); }
+  bool has_power() const {
+    return labels_.size() >= 30 && at_random_ > (classes_ > 0 ? 8.0 * static_cast<double>(classes_) : 0);
+  }
 
   /// With `is_level`, only rows of equal key are neighbours.
   bool is_determined_by(const auto& key_of_row, bool is_level) {
@@ -33,7 +36,9 @@ class NeighbourTest {
   }
 
  private:
-  double difference(size_t a, size_t b) const { return classes_ > 0 ? (labels_[a] != labels_[b] ? 1 : 0) : std::pow(double{labels_[a]} - labels_[b], 2); }
+  double difference(size_t a, size_t b) const {
+    return classes_ > 0 ? (labels_[a] != labels_[b] ? 1 : 0) : std::pow(double{labels_[a]} - labels_[b], 2);
+  }
 
   std::span<const float> labels_;
   size_t classes_;
@@ -53,12 +58,14 @@ std::vector<std::string> find_leaks(const ModelData& model, const Batch& sample)
 
   std::vector<std::string> names = dense_names(model);
   for (size_t j = 0; j < names.size(); ++j) {
-    if (test.is_determined_by([&](size_t r) { return kernels::sort_key(rows.dense[r * rows.stride + j]); }, false)) leaks.push_back(names[j]);
+    if (test.is_determined_by([&](size_t r) { return kernels::sort_key(rows.dense[r * rows.stride + j]); }, false))
+      leaks.push_back(names[j]);
   }
   const std::vector<uint32_t> columns = model.schema.with_role(Role::kCategory);
   const std::vector<uint32_t>& categories = model.scales.categories;
   for (size_t i = 0; i < categories.size(); ++i) {
-    if (test.is_determined_by([&](size_t r) { return rows.slots[rows.starts[r] + i]; }, true)) leaks.push_back(model.schema.columns[columns[categories[i]]].name);
+    if (test.is_determined_by([&](size_t r) { return rows.slots[rows.starts[r] + i]; }, true))
+      leaks.push_back(model.schema.columns[columns[categories[i]]].name);
   }
   if (!model.schema.layout().has_entries) return leaks;
 
@@ -66,16 +73,21 @@ std::vector<std::string> find_leaks(const ModelData& model, const Batch& sample)
   std::vector<std::pair<float, uint32_t>> strongest;
   for (size_t i = 0; i < model.spreads.slots.size(); ++i) {
     const std::span weights(model.weights.view().slot(model.spreads.slots[i]), model.weights.shape.width);
-    strongest.emplace_back(-model.spreads.of_slots[i] * std::abs(std::ranges::max(weights, {}, [](float w) { return std::abs(w); })), model.spreads.slots[i]);
+    strongest.emplace_back(
+        -model.spreads.of_slots[i] * std::abs(std::ranges::max(weights, {}, [](float w) { return std::abs(w); })),
+        model.spreads.slots[i]);
   }
   const auto end = strongest.begin() + static_cast<ptrdiff_t>(std::min<size_t>(strongest.size(), kMostSlots));
   std::ranges::partial_sort(strongest, end);
   for (const auto& [effect, slot] : std::span(strongest.begin(), end)) {
     const auto value_of_row = [&, wanted = slot](size_t r) {
-      const uint32_t* found = std::find(rows.slots + rows.starts[r] + categories.size(), rows.slots + rows.starts[r + 1], wanted);
-      return kernels::sort_key(found == rows.slots + rows.starts[r + 1] ? 0 : rows.value(static_cast<size_t>(found - rows.slots)));
+      const uint32_t* found =
+          std::find(rows.slots + rows.starts[r] + categories.size(), rows.slots + rows.starts[r + 1], wanted);
+      return kernels::sort_key(
+          found == rows.slots + rows.starts[r + 1] ? 0 : rows.value(static_cast<size_t>(found - rows.slots)));
     };
-    if (!slot_name(model, slot).empty() && test.is_determined_by(value_of_row, false)) leaks.push_back(slot_name(model, slot));
+    if (!slot_name(model, slot).empty() && test.is_determined_by(value_of_row, false))
+      leaks.push_back(slot_name(model, slot));
   }
   return leaks;
 }

@@ -23,7 +23,8 @@ ModelDescription ModelData::describe() const {
   uint32_t category = 0;
   for (uint32_t field = 0; field < schema.columns.size(); ++field) {
     const Column& column = schema.columns[field];
-    ColumnReport& report = description.columns.emplace_back(ColumnReport{column.name, std::string(name_of(column.role))});
+    ColumnReport& report =
+        description.columns.emplace_back(ColumnReport{column.name, std::string(name_of(column.role))});
     if (column.role == Role::kNumber) {
       if (std::isfinite(scales.low[number])) report.low = scales.low[number] + column.origin;
       if (std::isfinite(scales.high[number])) report.high = scales.high[number] + column.origin;
@@ -47,7 +48,8 @@ void ModelData::check() const {
   expect_well_formed(target.loss == Loss::kSoftmax ? classes >= 2 : classes == (target.has_classes() ? 2 : 0));
   expect_well_formed(target.baseline.size() == std::max<size_t>(1, classes));
   const Shape& shape = weights.shape;
-  expect_well_formed(shape.columns == scales.dense_columns(schema.layout()) && shape.width == target.loss_function().width());
+  expect_well_formed(shape.columns == scales.dense_columns(schema.layout()) &&
+                     shape.width == target.loss_function().width());
   expect_well_formed(shape.slots >= vocabulary->slots() && weights.is_finite());
   expect_well_formed(spreads.dense.size() == shape.columns && spreads.slots.size() == spreads.of_slots.size());
 }

@@ -32,7 +32,8 @@ void check_not_diverged(const ModelData& model, const Predictions& on_sample, bo
                                    with_scores(on_sample.rows(), model.target.baseline_scores()).mean_cost(loss));
   const double at_end = on_sample.mean_cost(loss);
   if (!std::isfinite(at_end) || (at_end > kFarWorse * at_start + 1e-6 && !went_on_from_model)) {
-    fail<Divergence>("the cost rose from {:.4g} to {:.4g}", at_start * model.target.cost_unit(), at_end * model.target.cost_unit());
+    fail<Divergence>("the cost rose from {:.4g} to {:.4g}", at_start * model.target.cost_unit(),
+                     at_end * model.target.cost_unit());
   }
 }
 
@@ -62,41 +63,54 @@ void suggest_softmax(Session& session, const Evidence& evidence, const Schema& s
     if (value != std::floor(value) || values.size() > kFew) return;
   }
   if (values.size() < 3) return;
-  session.warn("{} has only {} whole numbers, and was learned as an amount. If they stand for classes, pass --loss softmax.",
-               in_quotes(schema.label().name), values.size());
+  session.warn(
+      "{} has only {} whole numbers, and was learned as an amount. If they stand for classes, pass --loss softmax.",
+      in_quotes(schema.label().name), values.size());
 }
 
 void warn_of_data(Session& session, const Evidence& evidence, const ModelData& model, const Batch& sample) {
   const Column& label = model.schema.label();
   if (!model.target.has_classes()) {
     const Moments moments = evidence.survey.columns.label();
-    if (moments.low == moments.high) session.warn("Every row has the same label in {}, so the model is a constant.", in_quotes(label.name));
+    if (moments.low == moments.high)
+      session.warn("Every row has the same label in {}, so the model is a constant.", in_quotes(label.name));
     if (!session.options().loss) suggest_softmax(session, evidence, model.schema);
     if (std::isfinite(evidence.coding.low) || std::isfinite(evidence.coding.high)) {
-      session.warn("{} runs from {:g} to {:g}, and its farthest values lie so far beyond the rest that they were held within {:g} to {:g}. "
-                   "Check them. --no-scale learns them as they are.", in_quotes(label.name), moments.low + label.origin, moments.high + label.origin,
-                   std::max<double>(moments.low, evidence.coding.low) + label.origin, std::min<double>(moments.high, evidence.coding.high) + label.origin);
+      session.warn(
+          "{} runs from {:g} to {:g}, and its farthest values lie so far beyond the rest that they were held within "
+          "{:g} to {:g}. "
+          "Check them. --no-scale learns them as they are.",
+          in_quotes(label.name), moments.low + label.origin, moments.high + label.origin,
+          std::max<double>(moments.low, evidence.coding.low) + label.origin,
+          std::min<double>(moments.high, evidence.coding.high) + label.origin);
     }
   }
   for (const std::string& name : find_leaks(model, sample)) {
-    session.warn("{} alone gives the label away. If it is not known at the time of a prediction, leave it out with --ignore.", in_quotes(name));
+    session.warn(
+        "{} alone gives the label away. If it is not known at the time of a prediction, leave it out with --ignore.",
+        in_quotes(name));
   }
   const RowsLeftOut& left_out = session.summary().left_out;
-  if (left_out.skipped > 0) session.warn("Skipped {}. The first: {}.", counted(left_out.skipped, "bad row"), left_out.first_skipped);
+  if (left_out.skipped > 0)
+    session.warn("Skipped {}. The first: {}.", counted(left_out.skipped, "bad row"), left_out.first_skipped);
 }
 
 }  // namespace
 
 void judge(Session& session, const Evidence& evidence, ModelData& model) {
   const Featuriser featuriser{model.schema.layout(), model.scales, model.target, evidence.coding};
-  const auto predict_rows = [&](Records records) { return predict(Dataset(records, featuriser, session.pool()), model.weights, session.pool()); };
+  const auto predict_rows = [&](Records records) {
+    return predict(Dataset(records, featuriser, session.pool()), model.weights, session.pool());
+  };
   const Predictions on_sample = predict_rows(evidence.survey.few());
   check_not_diverged(model, on_sample, session.options().resume.has_value() && model.rows > session.summary().rows);
 
   Summary& summary = session.summary();
   const bool has_file = !evidence.validation.empty();
   const bool has_held_out = !evidence.held_out.labels.empty();
-  const Predictions judged = has_file ? predict_rows(evidence.validation) : has_held_out ? evidence.held_out : on_sample;
+  const Predictions judged = has_file       ? predict_rows(evidence.validation)
+                             : has_held_out ? evidence.held_out
+                                            : on_sample;
   summary.verdict_rows = has_file ? "validation rows" : has_held_out ? "held-out rows" : "training rows";
   if (model.target.loss == Loss::kHinge) model.target.sharpness = fit_sharpness(judged);
   Scorecard scorecard(model.target);
@@ -107,7 +121,8 @@ void judge(Session& session, const Evidence& evidence, ModelData& model) {
   const Metric& loss = summary.verdict.metrics.front();
   const double luck = std::min(0.1, 0.003 + 3 / static_cast<double>(judged.labels.size()));
   if (!(loss.value < loss.baseline * (1 - luck)) && loss.baseline > 0) {
-    session.warn("The model does no better than the constant baseline: {} {:.4g} against {:.4g}.", loss.name, loss.value, loss.baseline);
+    session.warn("The model does no better than the constant baseline: {} {:.4g} against {:.4g}.", loss.name,
+                 loss.value, loss.baseline);
   }
   const Batch sample = featuriser.batch_of(evidence.survey.few());
   measure_spreads(sample, model);
@@ -116,7 +131,9 @@ void judge(Session& session, const Evidence& evidence, ModelData& model) {
 
 void measure_spreads(const Batch& sample, ModelData& model) {
   const auto rows = static_cast<double>(sample.count);
-  const auto deviation = [&](double sum, double squares) { return static_cast<float>(std::sqrt(std::max(0.0, squares / rows - sum * sum / (rows * rows)))); };
+  const auto deviation = [&](double sum, double squares) {
+    return static_cast<float>(std::sqrt(std::max(0.0, squares / rows - sum * sum / (rows * rows))));
+  };
   Spreads spreads{.otherwise = static_cast<float>(std::sqrt(0.5 / rows))};
   std::vector<double> sums(sample.columns);
   std::vector<double> squares(sample.columns);
@@ -131,7 +148,8 @@ void measure_spreads(const Batch& sample, ModelData& model) {
 
   const kernels::Rows view = sample.rows();
   Buffer<uint64_t> entries(view.all_slots().size());
-  for (size_t i = 0; i < entries.size(); ++i) entries[i] = uint64_t{view.slots[i]} << 32 | std::bit_cast<uint32_t>(view.value(i));
+  for (size_t i = 0; i < entries.size(); ++i)
+    entries[i] = uint64_t{view.slots[i]} << 32 | std::bit_cast<uint32_t>(view.value(i));
   kernels::sort(entries);
   for (size_t i = 0; i < entries.size();) {
     const auto slot = static_cast<uint32_t>(entries[i] >> 32);
@@ -154,7 +172,9 @@ void summarise_run(Session& session, const ModelData& model, const CostMonitor& 
   summary.shard_rows = {summary.rows};
   summary.progressive_loss = monitor.first_pass_mean();
   summary.trace = monitor.trace();
-  summary.trace.baseline = with_scores(sample.rows(), model.target.baseline_scores()).mean_cost(model.target.loss_function()) * model.target.cost_unit();
+  summary.trace.baseline =
+      with_scores(sample.rows(), model.target.baseline_scores()).mean_cost(model.target.loss_function()) *
+      model.target.cost_unit();
 }
 
 }  // namespace schuss

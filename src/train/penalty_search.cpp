@@ -32,10 +32,13 @@ Split split_rows(Session& session, const Problem& problem) {
   const Records sample = problem.survey().sample;
   const Shape shape = problem.shape();
   // The best penalty carries over from a sample only if that has many rows for each weight.
-  const bool sample_serves = problem.survey().sample_is_everything || 20 * (shape.columns + shape.slots) <= sample.size();
+  const bool sample_serves =
+      problem.survey().sample_is_everything || 20 * (shape.columns + shape.slots) <= sample.size();
   if (!problem.validation().empty()) {
-    const Dataset train = sample_serves ? Dataset(sample, featuriser, pool) : Dataset(problem.store(), session.seed(), {}, featuriser, pool);
-    return {{{train, Dataset(problem.validation(), featuriser, pool)}}, static_cast<double>(sample_serves ? sample.size() : problem.rows())};
+    const Dataset train = sample_serves ? Dataset(sample, featuriser, pool)
+                                        : Dataset(problem.store(), session.seed(), {}, featuriser, pool);
+    return {{{train, Dataset(problem.validation(), featuriser, pool)}},
+            static_cast<double>(sample_serves ? sample.size() : problem.rows())};
   }
   if (!sample_serves) {
     const size_t held = std::min<size_t>(sample.size(), problem.rows() / 8);
@@ -67,7 +70,11 @@ class Path {
   };
 
   Path(Session& session, const Problem& problem)
-      : session_(session), problem_(problem), split_(split_rows(session, problem)), moments_(second_moments(problem, session.pool())), fits_(split_.folds.size()) {}
+      : session_(session),
+        problem_(problem),
+        split_(split_rows(session, problem)),
+        moments_(second_moments(problem, session.pool())),
+        fits_(split_.folds.size()) {}
 
   double train_rows() const { return split_.train_rows; }
 
@@ -182,7 +189,8 @@ Tuning search_penalty(Session& session, Problem& problem, bool may_clip) {
     auto tight_path = std::make_unique<Path>(session, problem);
     Path::Trial tight = tight_path->fit(first);
     constexpr double kClearGain = 0.01;
-    if (tight.cost < best.cost * (1 - kClearGain)) std::tie(path, best, tuning.scaling) = std::tuple(std::move(tight_path), std::move(tight), Scaling::kTight);
+    if (tight.cost < best.cost * (1 - kClearGain))
+      std::tie(path, best, tuning.scaling) = std::tuple(std::move(tight_path), std::move(tight), Scaling::kTight);
   }
   problem.set_scaling(tuning.scaling);
   // The same prior weighs less against more rows.

@@ -12,14 +12,16 @@ namespace {
 bool can_solve_exactly(const Problem& problem) {
   const Shape shape = problem.shape();
   const bool is_dense = shape.slots <= 1;
-  return shape.size() <= size_t{1} << 21 && (is_dense || problem.store().bytes() * std::max<size_t>(1, shape.width / 4) <= uint64_t{1} << 29);
+  return shape.size() <= size_t{1} << 21 &&
+         (is_dense || problem.store().bytes() * std::max<size_t>(1, shape.width / 4) <= uint64_t{1} << 29);
 }
 
 size_t rows_to_hold_out(const Problem& problem) {
   constexpr size_t kFewestRows = 50;
   const Survey& survey = problem.survey();
   if (!problem.validation().empty() || problem.rows() < kFewestRows) return 0;
-  return survey.sample_is_everything ? problem.rows() / 6 : std::min<size_t>(survey.sample.size() / 2, problem.rows() / 20);
+  return survey.sample_is_everything ? problem.rows() / 6
+                                     : std::min<size_t>(survey.sample.size() / 2, problem.rows() / 20);
 }
 
 }  // namespace
@@ -27,8 +29,8 @@ size_t rows_to_hold_out(const Problem& problem) {
 Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
   const Options& options = session.options();
   session.begin_stage("tuning");
-  const bool leaves_descent_open = !options.method && !options.update && !options.batch_size && !options.rate && !options.decay &&
-                                   !options.passes && !options.no_average && known == nullptr;
+  const bool leaves_descent_open = !options.method && !options.update && !options.batch_size && !options.rate &&
+                                   !options.decay && !options.passes && !options.no_average && known == nullptr;
   const bool finishes = leaves_descent_open && can_solve_exactly(problem);
   Plan plan{.tuning = {.penalty = {options.l1.value_or(0), options.l2.value_or(0)}, .scaling = problem.scaling()},
             .descends = options.method != Method::kLbfgs,
@@ -48,10 +50,13 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
   plan.rate = options.rate.value_or(0);
   if (!options.rate) {
     const Records sample = problem.survey().sample;
-    const size_t rows = std::clamp<size_t>(size_t{2'000'000} * problem.rows() / (problem.store().bytes() / 4 * problem.shape().width), 2000, 32'000);
+    const size_t rows = std::clamp<size_t>(
+        size_t{2'000'000} * problem.rows() / (problem.store().bytes() / 4 * problem.shape().width), 2000, 32'000);
     const Batch batch = problem.featuriser().batch_of(sample.first(std::min(rows, sample.size())));
-    const Weights start = known != nullptr ? known->weights : starting_weights(problem.shape(), problem.target(), options);
-    plan.rate = search_rate(descent_settings(session, problem, plan), start, problem.shape().slots, batch, session.pool());
+    const Weights start =
+        known != nullptr ? known->weights : starting_weights(problem.shape(), problem.target(), options);
+    plan.rate =
+        search_rate(descent_settings(session, problem, plan), start, problem.shape().slots, batch, session.pool());
   }
   check_rate(descent_settings(session, problem, plan).rule);
   return plan;
@@ -60,7 +65,8 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
 DescentSettings descent_settings(const Session& session, const Problem& problem, const Plan& plan) {
   // Before a finish on dense columns, the penalty would only slow the pass down.
   const Penalty penalty = plan.uses_lbfgs && problem.shape().slots <= 1 ? Penalty{} : plan.tuning.penalty;
-  DescentSettings settings = descent_settings(session.options(), problem.target(), *problem.reading().vocabulary, penalty, problem.rows());
+  DescentSettings settings =
+      descent_settings(session.options(), problem.target(), *problem.reading().vocabulary, penalty, problem.rows());
   settings.rule.rate = plan.rate;
   return settings;
 }

@@ -9,7 +9,7 @@ namespace schuss {
 struct Plan {
   Tuning tuning;
   double rate = 0;
-  bool descends = true;     ///< By --method, which is not L-BFGS.
+  bool descends = true;      ///< By --method, which is not L-BFGS.
   bool stops_early = false;  ///< Validation decides the number of those passes.
   bool uses_lbfgs = false;   ///< Alone, or to finish after one pass of descent.
   uint64_t held_out = 0;     ///< The first rows of the sample, which descent leaves out until it has stopped.

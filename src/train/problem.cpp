@@ -27,13 +27,14 @@ Problem::Problem(Session& session, Input& input, const ModelData* known) : sessi
     store_.reset();
     store_ = std::make_unique<RowStore>(reading_.schema.layout(), memory_for_rows(session.options()));
     surveyor_ = std::make_unique<Surveyor>(reading_.schema, session.seed(), kSample, pipeline_depth(session.pool()));
-    return Reader::Stages{
-        .prepare = [&](const Chunk&, const Block& block, Ticket ticket) { surveyor_->prepare(block.records, ticket.slot); },
-        .consume =
-            [&](const Block& block, Ticket ticket) {
-              store_->add(block.records);
-              surveyor_->add(block.records, ticket.slot, reading_.labels.names().size(), reading_.vocabulary->scaled_slots());
-            }};
+    return Reader::Stages{.prepare = [&](const Chunk&, const Block& block,
+                                         Ticket ticket) { surveyor_->prepare(block.records, ticket.slot); },
+                          .consume =
+                              [&](const Block& block, Ticket ticket) {
+                                store_->add(block.records);
+                                surveyor_->add(block.records, ticket.slot, reading_.labels.names().size(),
+                                               reading_.vocabulary->scaled_slots());
+                              }};
   });
   store_->finish();
   survey_ = surveyor_->survey();
@@ -57,7 +58,8 @@ void Problem::fit_new() {
   if (!options.no_scale) fit_entry_scales(schema, *reading_.vocabulary, survey_, scales_);
   if (!options.categorical.empty()) return;  // the user has been through the categories
   for (const uint32_t column : drop_identifiers(schema, *reading_.vocabulary, rows(), scales_)) {
-    session_.note("Left out {}, which names rows rather than describing them. --categorical keeps it.", in_quotes(schema.columns[column].name));
+    session_.note("Left out {}, which names rows rather than describing them. --categorical keeps it.",
+                  in_quotes(schema.columns[column].name));
   }
 }
 
@@ -84,7 +86,8 @@ void Problem::code_labels() {
     const std::vector<double>& code_weights = survey_.ordered.code_weights();
     code_classes(target_, reading_.labels.names(), coding_);
     weigh_classes(target_, options, class_totals(target_, coding_, code_weights), true, coding_);
-    if (!coding_.weight_of_code.empty()) total = std::inner_product(code_weights.begin(), code_weights.end(), coding_.weight_of_code.begin(), 0.0);
+    if (!coding_.weight_of_code.empty())
+      total = std::inner_product(code_weights.begin(), code_weights.end(), coding_.weight_of_code.begin(), 0.0);
   }
   if (!(total > 0)) fail<UsageError>("--class-weight gives every row the weight 0");
   if (options.update != Update::kPlain) coding_.weight_factor = static_cast<float>(static_cast<double>(rows()) / total);
@@ -95,12 +98,14 @@ bool Problem::set_scaling(Scaling scaling) {
   if (scaling == std::exchange(scaling_, scaling)) return false;
   Scales scales = fit_scales(reading_.schema, survey_, scaling, session_.pool());
   const bool changes = scales.low != scales_.low || scales.high != scales_.high;
-  std::tie(scales_.low, scales_.high, scales_.centre, scales_.factor) = std::tie(scales.low, scales.high, scales.centre, scales.factor);
+  std::tie(scales_.low, scales_.high, scales_.centre, scales_.factor) =
+      std::tie(scales.low, scales.high, scales.centre, scales.factor);
   return changes;
 }
 
 Shape Problem::shape() const {
-  return {scales_.dense_columns(reading_.schema.layout()), target_.loss_function().width(), reading_.vocabulary->slots()};
+  return {scales_.dense_columns(reading_.schema.layout()), target_.loss_function().width(),
+          reading_.vocabulary->slots()};
 }
 
 uint64_t Problem::fingerprint() const {
@@ -110,8 +115,12 @@ uint64_t Problem::fingerprint() const {
 }
 
 ModelData Problem::model_with(Weights weights) const {
-  return {.schema = reading_.schema, .vocabulary = reading_.vocabulary, .scales = scales_, .target = target_,
-          .weights = std::move(weights), .rows = earlier_rows_ + rows()};
+  return {.schema = reading_.schema,
+          .vocabulary = reading_.vocabulary,
+          .scales = scales_,
+          .target = target_,
+          .weights = std::move(weights),
+          .rows = earlier_rows_ + rows()};
 }
 
 }  // namespace schuss

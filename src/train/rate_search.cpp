@@ -22,7 +22,8 @@ int first_rung(const kernels::UpdateRule& rule, const Batch& sample) {
   if (rule.kind == Update::kAdam) return -5;
   // A plain step is stable for a rate below 2 / |x|^2.
   double squares = kernels::dot(sample.dense, sample.dense);
-  squares += sample.values.empty() ? static_cast<double>(sample.rows().all_slots().size()) : kernels::dot(sample.values, sample.values);
+  squares += sample.values.empty() ? static_cast<double>(sample.rows().all_slots().size())
+                                   : kernels::dot(sample.values, sample.values);
   const double stiffness = squares / static_cast<double>(sample.count) + rule.l2;
   const double rate = (rule.kind == Update::kMomentum ? 0.01 : 0.1) / stiffness;
   return std::isfinite(stiffness) ? static_cast<int>(std::floor(2 * std::log10(rate))) : -60;
@@ -42,14 +43,16 @@ double trial_cost(const DescentSettings& settings, const Weights& start, size_t 
     descent.learn(rows, scores.data());
     const size_t first = passes == 1 ? rows.count / 2 : 0;
     if (2 * pass + 1 < passes) continue;
-    total += kernels::costs(settings.loss, rows.slice(first, rows.count - first), &scores[first * start.shape.width], costs.data());
+    total += kernels::costs(settings.loss, rows.slice(first, rows.count - first), &scores[first * start.shape.width],
+                            costs.data());
   }
   return std::isfinite(total) ? total : INFINITY;
 }
 
 }  // namespace
 
-double search_rate(DescentSettings settings, const Weights& start, size_t slots, const Batch& sample, ThreadPool& pool) {
+double search_rate(DescentSettings settings, const Weights& start, size_t slots, const Batch& sample,
+                   ThreadPool& pool) {
   settings.averages = false;
   settings.batch_size = std::min<uint64_t>(settings.batch_size, sample.count);
   settings.epoch_rows = sample.count;
@@ -81,7 +84,8 @@ double search_rate(DescentSettings settings, const Weights& start, size_t slots,
 
 void check_rate(const kernels::UpdateRule& rule) {
   if (rule.kind == Update::kPlain && rule.rate * rule.l2 >= 1) {
-    fail<UsageError>("--rate {:g} times --l2 {:g} must be below 1, or each step flips the weights. Lower one of them", rule.rate, rule.l2);
+    fail<UsageError>("--rate {:g} times --l2 {:g} must be below 1, or each step flips the weights. Lower one of them",
+                     rule.rate, rule.l2);
   }
 }
 

@@ -13,7 +13,8 @@ bool have_same_kinds(const Schema& a, const Schema& b) {
          std::ranges::equal(a.columns, b.columns, {}, &Column::role, &Column::role);
 }
 
-void read_once(Session& session, Input& input, Purpose purpose, Reading& reading, Reader::Stages stages, SchemaInference* inference) {
+void read_once(Session& session, Input& input, Purpose purpose, Reading& reading, Reader::Stages stages,
+               SchemaInference* inference) {
   Reader reader(reading.schema, *reading.vocabulary, reading.labels, purpose, session.options().skip_bad_rows);
   std::vector<std::optional<Profile>> checks(pipeline_depth(session.pool()));
   const auto prepare = [&, inner = stages.prepare](const Chunk& chunk, const Block& block, Ticket ticket) {
@@ -60,7 +61,8 @@ void read_all(Session& session, Input& input, Purpose purpose, const ModelData* 
   try {
     try_reading();
     const bool has_one_class = reading.schema.label_is_class && reading.labels.names().size() == 1;
-    const bool is_doubtful = reading.left_out.skipped > 0 || has_one_class || !have_same_kinds(inference.schema(), reading.schema);
+    const bool is_doubtful =
+        reading.left_out.skipped > 0 || has_one_class || !have_same_kinds(inference.schema(), reading.schema);
     again = is_doubtful && all_rows_differ();
   } catch (const BadInput&) {
     again = all_rows_differ();

@@ -7,7 +7,10 @@
 namespace schuss {
 
 Session::Session(Options options, const Observer& observer, std::string start)
-    : options_(std::move(options)), observer_(observer), pool_(options_.threads.value_or(0)), start_(std::move(start)) {}
+    : options_(std::move(options)),
+      observer_(observer),
+      pool_(options_.threads.value_or(0)),
+      start_(std::move(start)) {}
 
 void Session::begin_stage(std::string_view stage) {
   stage_ = stage;
@@ -21,7 +24,8 @@ void Session::report(uint64_t rows, std::optional<double> share_done, uint64_t p
   if (share_done && *share_done < std::exchange(last_share_, *share_done)) share_start_ = now;
   if (now - last_report_ < 0.05) return;
   last_report_ = now;
-  Progress progress{.stage = stage_, .rows = rows, .pass = pass, .seconds = now - stage_start_, .share_done = share_done};
+  Progress progress{
+      .stage = stage_, .rows = rows, .pass = pass, .seconds = now - stage_start_, .share_done = share_done};
   if (share_done && *share_done > 0) progress.seconds_left = (now - share_start_) * (1 - *share_done) / *share_done;
   if (monitor != nullptr) {
     progress.cost = monitor->cost();
@@ -55,7 +59,8 @@ void Session::save_checkpoint(const ModelData* model, RunState state) {
 
 std::optional<double> share_read(const Input& input, uint64_t position) {
   const uint64_t total = input.total_bytes().value_or(0);
-  return total > 0 ? std::optional(std::min(1.0, static_cast<double>(position) / static_cast<double>(total))) : std::nullopt;
+  return total > 0 ? std::optional(std::min(1.0, static_cast<double>(position) / static_cast<double>(total)))
+                   : std::nullopt;
 }
 
 }  // namespace schuss

@@ -8,7 +8,9 @@
 namespace schuss {
 namespace {
 
-bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) { return std::ranges::find(names, name) != names.end(); }
+bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
 
 bool shapes_result(const OptionSpec& spec) { return spec.group != "Files and resources"; }
 
@@ -36,7 +38,8 @@ std::vector<Setting> settings_of(const Options& used, const Options& given) {
 std::vector<Setting> options_to_resume(const Options& options) {
   std::vector<Setting> settings;
   for (const OptionSpec& spec : option_table()) {
-    if (const auto value = spec.get(options); value && shapes_result(spec)) settings.push_back({std::string(spec.name), *value});
+    if (const auto value = spec.get(options); value && shapes_result(spec))
+      settings.push_back({std::string(spec.name), *value});
   }
   return settings;
 }
@@ -47,21 +50,23 @@ void adopt_checkpoint_options(const std::vector<Setting>& stored, Options& optio
     const std::optional<std::string> now = spec.get(options);
     if (!shapes_result(spec) || now == then) continue;
     if (now) {
-      fail<UsageError>("--{} differs from the checkpoint's run, which had {}. Leave it out to go on with that run", spec.name,
-                       then ? in_quotes(*then) : "none");
+      fail<UsageError>("--{} differs from the checkpoint's run, which had {}. Leave it out to go on with that run",
+                       spec.name, then ? in_quotes(*then) : "none");
     }
     set_stored(spec, then.value_or(""), options);
   }
 }
 
 void adopt_model_settings(const std::vector<Setting>& stored, Options& options) {
-  const bool keeps_descent = !options.method && !options.update && !options.batch_size &&
-                             (!options.stream || is_one_of(value_in(stored, "method").value_or(""), {"sgd", "minibatch"}));
+  const bool keeps_descent =
+      !options.method && !options.update && !options.batch_size &&
+      (!options.stream || is_one_of(value_in(stored, "method").value_or(""), {"sgd", "minibatch"}));
   for (const OptionSpec& spec : option_table()) {
     const std::optional<std::string> then = value_in(stored, spec.name);
     const std::optional<std::string> now = spec.get(options);
     const bool is_fixed = is_one_of(spec.name, {"loss", "positive", "quantile", "huber-delta", "no-scale"});
-    if (is_fixed && now && now != then) fail<UsageError>("--{} differs from the model's, and cannot change. Leave it out", spec.name);
+    if (is_fixed && now && now != then)
+      fail<UsageError>("--{} differs from the model's, and cannot change. Leave it out", spec.name);
     const bool is_kept = is_fixed || is_one_of(spec.name, {"l1", "l2", "class-weight"}) ||
                          (keeps_descent && is_one_of(spec.name, {"method", "batch-size", "update", "rate", "decay"}));
     if (is_kept && then && !now) set_stored(spec, *then, options);

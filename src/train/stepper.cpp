@@ -8,17 +8,23 @@
 namespace schuss {
 namespace {
 
-uint64_t rows_in_step(const Options& options) { return method_of(options) == Method::kMinibatch ? options.batch_size.value_or(100) : 1; }
+uint64_t rows_in_step(const Options& options) {
+  return method_of(options) == Method::kMinibatch ? options.batch_size.value_or(100) : 1;
+}
 
 }  // namespace
 
-Method method_of(const Options& options) { return options.method.value_or(options.batch_size ? Method::kMinibatch : Method::kSgd); }
+Method method_of(const Options& options) {
+  return options.method.value_or(options.batch_size ? Method::kMinibatch : Method::kSgd);
+}
 
-DescentSettings descent_settings(const Options& options, const Target& target, const Vocabulary& vocabulary, Penalty penalty, uint64_t pass_rows) {
+DescentSettings descent_settings(const Options& options, const Target& target, const Vocabulary& vocabulary,
+                                 Penalty penalty, uint64_t pass_rows) {
   const bool is_batch = method_of(options) == Method::kBatch;
   DescentSettings settings{.loss = target.loss_function(), .batch_size = is_batch ? pass_rows : rows_in_step(options)};
   // On mean gradients, this prior gives a batch the same step as its rows would make one by one.
-  const auto step_rows = static_cast<float>(pass_rows > 0 ? std::min(settings.batch_size, pass_rows) : settings.batch_size);
+  const auto step_rows =
+      static_cast<float>(pass_rows > 0 ? std::min(settings.batch_size, pass_rows) : settings.batch_size);
   settings.rule = {.kind = options.update.value_or(Update::kAdaptive),
                    .rate = options.rate.value_or(0),
                    .decay = options.decay.value_or(0),
@@ -28,7 +34,8 @@ DescentSettings descent_settings(const Options& options, const Target& target, c
   // An average has no zeros, and zeros are the point of L1.
   settings.averages = !options.no_average && !is_batch && settings.rule.kind != Update::kPlain && penalty.l1 == 0;
   settings.averaged_slots = vocabulary.hashed().first;
-  settings.epoch_rows = std::max<uint64_t>(16, pass_rows > 0 ? std::min(vocabulary.scaled_slots() / 4, pass_rows / 8) : 0);
+  settings.epoch_rows =
+      std::max<uint64_t>(16, pass_rows > 0 ? std::min(vocabulary.scaled_slots() / 4, pass_rows / 8) : 0);
   return settings;
 }
 
@@ -47,7 +54,8 @@ CostMonitor monitor_for(const Options& options, uint64_t pass_rows) {
 Weights starting_weights(Shape shape, const Target& target, const Options& options) {
   shape.slots = 0;
   Weights weights(shape);
-  if (options.update != Update::kPlain && target.loss != Loss::kHinge) std::ranges::copy(target.baseline_scores(), weights.intercept().begin());
+  if (options.update != Update::kPlain && target.loss != Loss::kHinge)
+    std::ranges::copy(target.baseline_scores(), weights.intercept().begin());
   return weights;
 }
 
@@ -60,7 +68,8 @@ void Stepper::learn(const kernels::Rows& rows, double unit, double seconds, Desc
     const kernels::Rows part = rows.slice(first, std::min(tile, rows.count - first));
     descent.learn(part, scores_.data());
     std::span<const float> costs(costs_.data() + first, part.count);
-    const bool is_finite = std::isfinite(kernels::costs(descent.settings().loss, part, scores_.data(), costs_.data() + first));
+    const bool is_finite =
+        std::isfinite(kernels::costs(descent.settings().loss, part, scores_.data(), costs_.data() + first));
     if (!is_finite) costs = {costs.begin(), std::ranges::find_if(costs, [](float cost) { return !(cost < 1e30F); })};
     monitor.add_rows(costs, part.weights, unit, seconds);
     if (!is_finite) fail<Divergence>("the cost overflowed after {}", counted(monitor.rows(), "row"));

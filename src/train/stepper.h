@@ -20,7 +20,8 @@ class Divergence : public Error {
 Method method_of(const Options& options);
 
 /// The descent that the options ask for. `pass_rows` is 0 for a stream. The rate is 0 while it is open.
-DescentSettings descent_settings(const Options& options, const Target& target, const Vocabulary& vocabulary, Penalty penalty, uint64_t pass_rows);
+DescentSettings descent_settings(const Options& options, const Target& target, const Vocabulary& vocabulary,
+                                 Penalty penalty, uint64_t pass_rows);
 
 /// Writes the descent into the options that would ask for it.
 void describe_descent(const DescentSettings& settings, Options& options);

@@ -5,7 +5,8 @@
 namespace schuss {
 
 // One thread learns, and a few keep it fed. More windows under way would only take memory.
-StoredPasses::StoredPasses(ThreadPool& pool) : pool_(pool), windows_(std::min<size_t>(pipeline_depth(pool), 5)), batches_(windows_.size()) {}
+StoredPasses::StoredPasses(ThreadPool& pool)
+    : pool_(pool), windows_(std::min<size_t>(pipeline_depth(pool), 5)), batches_(windows_.size()) {}
 
 void StoredPasses::run(const PassOrder& order, size_t first_window, const Featuriser& featuriser,
                        const std::function<void(const kernels::Rows&)>& learn) {

@@ -13,7 +13,8 @@ namespace schuss {
 class StoredPasses {
  public:
   explicit StoredPasses(ThreadPool& pool);
-  void run(const PassOrder& order, size_t first_window, const Featuriser& featuriser, const std::function<void(const kernels::Rows&)>& learn);
+  void run(const PassOrder& order, size_t first_window, const Featuriser& featuriser,
+           const std::function<void(const kernels::Rows&)>& learn);
 
  private:
   ThreadPool& pool_;

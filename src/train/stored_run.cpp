@@ -19,7 +19,11 @@ constexpr uint64_t kMostPasses = 1000;
 class StoredRun {
  public:
   StoredRun(Session& session, Input& input, const Resumption& resumed)
-      : session_(session), options_(session.options()), known_(resumed.start ? &*resumed.start : nullptr), problem_(session, input, known_), passes_(session.pool()) {
+      : session_(session),
+        options_(session.options()),
+        known_(resumed.start ? &*resumed.start : nullptr),
+        problem_(session, input, known_),
+        passes_(session.pool()) {
     session.summary().rows = problem_.rows();
     session.summary().left_out = problem_.reading().left_out;
     resumed.run && !resumed.run->progress.empty() ? restore(*resumed.run) : begin();
@@ -55,12 +59,14 @@ class StoredRun {
     build();
     if (known_ == nullptr || !descent_) return;
     const Batch batch = problem_.featuriser().batch_of(problem_.survey().few());
-    if (!is_batch()) descent_->gain_confidence(batch.rows(), static_cast<double>(known_->rows) / static_cast<double>(batch.count));
+    if (!is_batch())
+      descent_->gain_confidence(batch.rows(), static_cast<double>(known_->rows) / static_cast<double>(batch.count));
   }
 
   /// Makes the optimiser of the current phase, as at its start.
   void build() {
-    Weights start = known_ != nullptr ? known_->weights : starting_weights(problem_.shape(), problem_.target(), options_);
+    Weights start =
+        known_ != nullptr ? known_->weights : starting_weights(problem_.shape(), problem_.target(), options_);
     if (phase_ == Phase::kLbfgs) {
       start_lbfgs(std::move(start));
       return;
@@ -81,7 +87,9 @@ class StoredRun {
   }
 
   bool is_batch() const { return method_of(options_) == Method::kBatch; }
-  RankRange training_range() const { return {.first = plan_.held_out > 0 ? problem_.rank_after(plan_.held_out) + 1 : 0}; }
+  RankRange training_range() const {
+    return {.first = plan_.held_out > 0 ? problem_.rank_after(plan_.held_out) + 1 : 0};
+  }
 
   void descend() {
     make_pass(training_range());
@@ -97,9 +105,10 @@ class StoredRun {
       if (is_best) best_descent_ = std::make_unique<Descent>(*descent_);
       return;
     }
-    stop_reason_ = pass_ >= kMostPasses ? fmt::format("reached the limit of {} while still improving", counted(pass_, "pass"))
-                   : is_best            ? fmt::format("the validation loss stopped improving at pass {}", pass_)
-                                        : fmt::format("the validation loss was lowest after pass {}", stopping_.best_pass());
+    stop_reason_ = pass_ >= kMostPasses
+                       ? fmt::format("reached the limit of {} while still improving", counted(pass_, "pass"))
+                   : is_best ? fmt::format("the validation loss stopped improving at pass {}", pass_)
+                             : fmt::format("the validation loss was lowest after pass {}", stopping_.best_pass());
     if (!is_best && best_descent_) descent_ = std::move(best_descent_);
     best_descent_.reset();
     // Many rows were each seen once or twice, so the held-out ones need one pass. Few rows need several, mixed.
@@ -130,7 +139,8 @@ class StoredRun {
     if (is_batch()) {
       make_batch_step(range);
     } else {
-      const PassOrder order(problem_.store(), session_.seed(), options_.no_shuffle ? std::nullopt : std::optional(pass_), range);
+      const PassOrder order(problem_.store(), session_.seed(),
+                            options_.no_shuffle ? std::nullopt : std::optional(pass_), range);
       passes_.run(order, window_, problem_.featuriser(), [&](const kernels::Rows& rows) {
         stepper_.learn(rows, problem_.target().cost_unit(), session_.seconds(), *descent_, monitor_);
         report(static_cast<double>(++window_) / static_cast<double>(order.windows()));
@@ -156,7 +166,8 @@ class StoredRun {
     monitor_.end_steps(session_.seconds());
     if (plan_.descends) session_.begin_stage("finishing");
     make_objective({}, smooth_loss(problem_.target()));
-    const Preconditioner preconditioner = preconditioner_for(second_moments(problem_, session_.pool()), problem_.target(), plan_.tuning.penalty);
+    const Preconditioner preconditioner =
+        preconditioner_for(second_moments(problem_, session_.pool()), problem_.target(), plan_.tuning.penalty);
     const uint64_t most = options_.passes.value_or(plan_.descends ? kMostPasses / 2 : 5 * kMostPasses);
     for (; pass_ < most && !lbfgs_->converged(); ++pass_) {
       checkpoint_if_needed();
@@ -215,7 +226,8 @@ class StoredRun {
     judge(session_, evidence, model);
     // L-BFGS has no validation between its passes, but the search has measured where it leads.
     if (lbfgs_ && !plan_.tuning.held_out.labels.empty()) {
-      monitor_.add_validation(plan_.tuning.held_out.mean_cost(model.target.loss_function()) * model.target.cost_unit(), session_.seconds());
+      monitor_.add_validation(plan_.tuning.held_out.mean_cost(model.target.loss_function()) * model.target.cost_unit(),
+                              session_.seconds());
     }
     summarise(model);
     return model;
@@ -235,13 +247,15 @@ class StoredRun {
       transfer(archive);
       ModelData model = model_so_far();
       measure_spreads(problem_.featuriser().batch_of(problem_.survey().few()), model);
-      session_.save_checkpoint(model.weights.is_finite() ? &model : nullptr, {.fingerprint = problem_.fingerprint(), .progress = std::string(archive.bytes())});
+      session_.save_checkpoint(model.weights.is_finite() ? &model : nullptr,
+                               {.fingerprint = problem_.fingerprint(), .progress = std::string(archive.bytes())});
     }
     if (stops) throw Interrupted("interrupted");
   }
 
   void restore(const RunState& state) {
-    if (state.fingerprint != problem_.fingerprint()) fail("the checkpoint was made from other data. Give the same data, or leave out --resume");
+    if (state.fingerprint != problem_.fingerprint())
+      fail("the checkpoint was made from other data. Give the same data, or leave out --resume");
     ArchiveReader archive(state.progress);
     bool has_best = false;
     archive(plan_, phase_, has_best);
@@ -278,6 +292,8 @@ class StoredRun {
 
 }  // namespace
 
-ModelData train_on_stored_rows(Session& session, Input& input, const Resumption& resumed) { return StoredRun(session, input, resumed).run(); }
+ModelData train_on_stored_rows(Session& session, Input& input, const Resumption& resumed) {
+  return StoredRun(session, input, resumed).run();
+}
 
 }  // namespace schuss

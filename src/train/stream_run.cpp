@@ -22,7 +22,9 @@ namespace {
 
 constexpr Surveyor::Limits kSample{.sample_rows = 4096, .sample_bytes = size_t{2} << 20, .labels_only = true};
 
-uint64_t fingerprint_of_start(const Input& input) { return input.head().empty() ? 0 : hash_bytes(input.head().front().text()); }
+uint64_t fingerprint_of_start(const Input& input) {
+  return input.head().empty() ? 0 : hash_bytes(input.head().front().text());
+}
 
 class StreamRun {
  public:
@@ -44,7 +46,9 @@ class StreamRun {
 
   ModelData run() {
     Reader reader(model_.schema, *model_.vocabulary, labels_, Purpose::kLearn, options_.skip_bad_rows);
-    const auto prepare = [&](const Chunk&, const Block& block, Ticket ticket) { surveyor_->prepare(block.records, ticket.slot); };
+    const auto prepare = [&](const Chunk&, const Block& block, Ticket ticket) {
+      surveyor_->prepare(block.records, ticket.slot);
+    };
     const auto consume = [&](const Block& block, Ticket ticket) {
       const size_t known = std::min<uint64_t>(rows_to_pass_over_, block.records.size());
       rows_to_pass_over_ -= known;
@@ -54,7 +58,8 @@ class StreamRun {
     };
     try {
       session_.begin_stage("learning");
-      reader.read(input_, session_.pool(), {prepare, consume, [&](std::string_view spelling) { return admit_label(spelling); }});
+      reader.read(input_, session_.pool(),
+                  {prepare, consume, [&](std::string_view spelling) { return admit_label(spelling); }});
       session_.summary().left_out = reader.left_out();
       return conclude();
     } catch (const Interrupted&) {
@@ -75,7 +80,8 @@ class StreamRun {
 
   void build() {
     layout_ = model_.schema.layout();
-    DescentSettings settings = descent_settings(options_, model_.target, *model_.vocabulary, {options_.l1.value_or(0), options_.l2.value_or(0)}, 0);
+    DescentSettings settings = descent_settings(options_, model_.target, *model_.vocabulary,
+                                                {options_.l1.value_or(0), options_.l2.value_or(0)}, 0);
     settings.rule.rate = rate_;
     descent_ = std::make_unique<Descent>(settings, model_.weights);
     model_.weights = Weights({descent_->shape().columns, descent_->shape().width});
@@ -102,9 +108,12 @@ class StreamRun {
     auto& [batch, costs] = recent_[1];
     Featuriser{layout_, model_.scales, model_.target, coding_}.fill(records, batch);
     double unit = model_.target.cost_unit();
-    if (running_scales_) running_scales_->follow(layout_, records, model_.vocabulary->scaled_slots(), batch, model_.scales, model_.target, changes_);
+    if (running_scales_)
+      running_scales_->follow(layout_, records, model_.vocabulary->scaled_slots(), batch, model_.scales, model_.target,
+                              changes_);
     order_.add(batch.labels);
-    if (std::exchange(lacks_confidence_, false)) descent_->gain_confidence(batch.rows(), static_cast<double>(model_.rows) / static_cast<double>(batch.count));
+    if (std::exchange(lacks_confidence_, false))
+      descent_->gain_confidence(batch.rows(), static_cast<double>(model_.rows) / static_cast<double>(batch.count));
 
     const double seconds = session_.seconds();
     size_t done = 0;
@@ -123,7 +132,8 @@ class StreamRun {
 
   void code_new_labels() {
     Target& target = model_.target;
-    for (size_t i = coding_.class_of_code.size() - 1; i < labels_.names().size(); ++i) target.classes.find_or_add(labels_.names().text(i));
+    for (size_t i = coding_.class_of_code.size() - 1; i < labels_.names().size(); ++i)
+      target.classes.find_or_add(labels_.names().text(i));
     code_classes(target, labels_.names(), coding_);
     weigh_classes(target, options_, {}, false, coding_);
     descent_->set_loss(target.loss_function());
@@ -132,11 +142,14 @@ class StreamRun {
   /// Adjusts the weights to a wider scale. After a leap, what was learned from the tiny values is better forgotten.
   void keep_predictions(const Rescaling& change) {
     constexpr float kLeap = 16;
-    if (change.part == Rescaling::Part::kNumber && change.ratio < kLeap) descent_->multiply_column(change.index, change.ratio);
-    if (change.part == Rescaling::Part::kEntry && change.ratio < kLeap) descent_->multiply_slot(change.index, change.ratio);
+    if (change.part == Rescaling::Part::kNumber && change.ratio < kLeap)
+      descent_->multiply_column(change.index, change.ratio);
+    if (change.part == Rescaling::Part::kEntry && change.ratio < kLeap)
+      descent_->multiply_slot(change.index, change.ratio);
     if (change.part != Rescaling::Part::kLabel) return;
     Target& target = model_.target;
-    target.loss == Loss::kPoisson ? descent_->shift_intercept(-std::log(change.ratio)) : descent_->multiply_all(1 / change.ratio);
+    target.loss == Loss::kPoisson ? descent_->shift_intercept(-std::log(change.ratio))
+                                  : descent_->multiply_all(1 / change.ratio);
     if (options_.huber_delta) target.loss_parameter = static_cast<float>(*options_.huber_delta / target.scale);
     descent_->set_loss(target.loss_function());
   }
@@ -173,8 +186,10 @@ class StreamRun {
     model.weights = std::move(weights);
     model.weights.extend(model.vocabulary->slots());
     model.rows += surveyor_->rows();
-    if (running_scales_) running_scales_->fix(model.vocabulary->scaled_slots(), model.scales, model.target, result.coding);
-    if (model.target.classes.size() >= 2) model.weights.reorder_classes(sort_classes(model.schema, options_, model.target));
+    if (running_scales_)
+      running_scales_->fix(model.vocabulary->scaled_slots(), model.scales, model.target, result.coding);
+    if (model.target.classes.size() >= 2)
+      model.weights.reorder_classes(sort_classes(model.schema, options_, model.target));
     code_classes(model.target, labels_.names(), result.coding);
     weigh_classes(model.target, options_, {}, false, result.coding);
     fit_baseline(layout_, result.survey, result.coding, model.target);
@@ -187,11 +202,13 @@ class StreamRun {
   }
 
   Batch sample_of(const Snapshot& snapshot) const {
-    return Featuriser{layout_, snapshot.model.scales, snapshot.model.target, snapshot.coding}.batch_of(snapshot.survey.sample);
+    return Featuriser{layout_, snapshot.model.scales, snapshot.model.target, snapshot.coding}.batch_of(
+        snapshot.survey.sample);
   }
 
   ModelData conclude() {
-    if (rows_to_pass_over_ > 0) fail("{} starts like the checkpoint's data but has fewer rows. Give the same data", input_.name());
+    if (rows_to_pass_over_ > 0)
+      fail("{} starts like the checkpoint's data but has fewer rows. Give the same data", input_.name());
     descent_->finish_step();
     Weights weights = descent_->result();
     if (descent_->settings().averages && average_is_stale(weights)) weights = descent_->latest();
@@ -200,10 +217,12 @@ class StreamRun {
     check_counts(model.schema, last.survey, model.target.loss);
     std::optional<RowSample> validation;
     if (model.target.has_classes()) sort_classes(model.schema, options_, model.target);
-    if (options_.validate) validation = read_validation_file(session_, model.schema, *model.vocabulary, model.target, labels_);
+    if (options_.validate)
+      validation = read_validation_file(session_, model.schema, *model.vocabulary, model.target, labels_);
     code_classes(model.target, labels_.names(), last.coding);
     weigh_classes(model.target, options_, {}, true, last.coding);
-    const std::vector<const uint32_t*> validation_rows = validation ? validation->records() : std::vector<const uint32_t*>();
+    const std::vector<const uint32_t*> validation_rows =
+        validation ? validation->records() : std::vector<const uint32_t*>();
 
     Summary& summary = session_.summary();
     summary.rows = surveyor_->rows();
@@ -211,11 +230,15 @@ class StreamRun {
     judge(session_, {.survey = last.survey, .coding = last.coding, .validation = validation_rows}, model);
     summarise(last);
     if (order_.looks_sorted(model.target)) {
-      session_.warn("The rows look sorted by label, so a stream learns mostly the last ones and its progressive loss misleads. "
-                    "Train on a file without --stream, which shuffles them.");
-    } else if (summary.progressive_loss >= summary.trace.baseline && summary.warnings.empty() && summary.trace.baseline > 0) {
-      session_.warn("On rows that it had not yet learned, the model did no better than the constant baseline: {:.4g} against {:.4g}.",
-                    summary.progressive_loss, summary.trace.baseline);
+      session_.warn(
+          "The rows look sorted by label, so a stream learns mostly the last ones and its progressive loss misleads. "
+          "Train on a file without --stream, which shuffles them.");
+    } else if (summary.progressive_loss >= summary.trace.baseline && summary.warnings.empty() &&
+               summary.trace.baseline > 0) {
+      session_.warn(
+          "On rows that it had not yet learned, the model did no better than the constant baseline: {:.4g} against "
+          "{:.4g}.",
+          summary.progressive_loss, summary.trace.baseline);
     }
     return std::move(model);
   }
@@ -237,7 +260,9 @@ class StreamRun {
     Snapshot now = snapshot(descent_->result());
     measure_spreads(sample_of(now), now.model);
     const bool can_predict = now.model.target.classes.size() != 1 && now.model.weights.is_finite();
-    session_.save_checkpoint(can_predict ? &now.model : nullptr, {.is_stream = true, .fingerprint = fingerprint_, .progress = std::string(archive.bytes())});
+    session_.save_checkpoint(
+        can_predict ? &now.model : nullptr,
+        {.is_stream = true, .fingerprint = fingerprint_, .progress = std::string(archive.bytes())});
   }
 
   void restore(const RunState& state) {
@@ -278,6 +303,8 @@ class StreamRun {
 
 }  // namespace
 
-ModelData train_on_stream(Session& session, Input& input, const Resumption& resumed) { return StreamRun(session, input, resumed).run(); }
+ModelData train_on_stream(Session& session, Input& input, const Resumption& resumed) {
+  return StreamRun(session, input, resumed).run();
+}
 
 }  // namespace schuss

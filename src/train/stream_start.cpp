@@ -27,16 +27,18 @@ struct Head {
   Survey survey;
 
   Head(Session& session, const Input& input, const Schema& schema, Vocabulary start, LabelGate gate)
-      : vocabulary(std::move(start)), surveyor(schema, session.seed(), {kFirstRows, SIZE_MAX}, 1) {
+      : vocabulary(std::move(start)), surveyor(schema, session.seed(), {kFirstRows, size_t{64} << 20}, 1) {
     const auto add = [&](const Block& block, Ticket) {
-      const Records records = Records(block.records).first(std::min<size_t>(block.records.size(), kFirstRows - surveyor.rows()));
+      const Records records =
+          Records(block.records).first(std::min<size_t>(block.records.size(), kFirstRows - surveyor.rows()));
       surveyor.prepare(records, 0);
       surveyor.add(records, 0, labels.names().size(), vocabulary.scaled_slots());
     };
     Reader reader(schema, vocabulary, labels, Purpose::kLearn, session.options().skip_bad_rows);
     reader.read_head(input, session.pool(), {.consume = add, .admit_label = std::move(gate)});
     survey = surveyor.survey();
-    check_has_rows(survey, reader.left_out(), input.head_is_everything() ? input.name() : "the start of " + input.name());
+    check_has_rows(survey, reader.left_out(),
+                   input.head_is_everything() ? input.name() : "the start of " + input.name());
   }
 };
 
@@ -68,21 +70,27 @@ StreamStart start_stream(Session& session, const Input& input, const ModelData* 
   std::optional<Head> head;
   if (known != nullptr) {
     model = *known;
-    head.emplace(session, input, model.schema, copy_of(*model.vocabulary), gate_for_known_classes(model.target.classes));
+    head.emplace(session, input, model.schema, copy_of(*model.vocabulary),
+                 gate_for_known_classes(model.target.classes));
   } else {
     const SchemaInference inference(input, options, session.pool());
     model.schema = inference.schema();
     session.summary().notes = inference.notes(model.schema);
-    head.emplace(session, input, model.schema, Vocabulary(model.schema, inference.bits(model.schema)), gate_for_new_labels(model.schema, options));
+    head.emplace(session, input, model.schema, Vocabulary(model.schema, inference.bits(model.schema)),
+                 gate_for_new_labels(model.schema, options));
     model.vocabulary = fresh_vocabulary(model.schema, head->vocabulary, input.head_is_everything());
     model.target = fit_target(model.schema, head->survey, head->labels.names(), options, coding);
     model.target.classes.sort(std::nullopt);
-    model.scales = fit_scales(model.schema, head->survey, options.no_scale ? Scaling::kNone : Scaling::kStandard, session.pool());
-    if (!options.no_scale && model.schema.format != Format::kCsv) fit_entry_scales(model.schema, head->vocabulary, head->survey, model.scales);
+    model.scales =
+        fit_scales(model.schema, head->survey, options.no_scale ? Scaling::kNone : Scaling::kStandard, session.pool());
+    if (!options.no_scale && model.schema.format != Format::kCsv)
+      fit_entry_scales(model.schema, head->vocabulary, head->survey, model.scales);
   }
 
   const Survey& survey = head->survey;
-  if (options.update != Update::kPlain) coding.weight_factor = static_cast<float>(static_cast<double>(survey.columns.rows()) / survey.columns.total_weight());
+  if (options.update != Update::kPlain)
+    coding.weight_factor =
+        static_cast<float>(static_cast<double>(survey.columns.rows()) / survey.columns.total_weight());
   start.weight_factor = coding.weight_factor;
   code_classes(model.target, head->labels.names(), coding);
   const Layout layout = model.schema.layout();
@@ -90,10 +98,12 @@ StreamStart start_stream(Session& session, const Input& input, const ModelData* 
     fit_baseline(layout, survey, coding, model.target);
     // A stream may start with one class alone, so its first rows say little about the shares.
     if (model.target.has_classes()) std::ranges::fill(model.target.baseline, 1.0);
-    model.weights = starting_weights({model.scales.dense_columns(layout), model.target.loss_function().width()}, model.target, options);
+    model.weights = starting_weights({model.scales.dense_columns(layout), model.target.loss_function().width()},
+                                     model.target, options);
   }
 
-  DescentSettings settings = descent_settings(options, model.target, head->vocabulary, {options.l1.value_or(0), options.l2.value_or(0)}, 0);
+  DescentSettings settings =
+      descent_settings(options, model.target, head->vocabulary, {options.l1.value_or(0), options.l2.value_or(0)}, 0);
   if (!options.rate) {
     const Batch batch = Featuriser{layout, model.scales, model.target, coding}.batch_of(survey.sample);
     settings.rule.rate = search_rate(settings, model.weights, head->vocabulary.slots(), batch, session.pool());
@@ -108,7 +118,8 @@ StreamStart start_stream(Session& session, const Input& input, const ModelData* 
     const bool is_centred = !model.target.has_classes() && model.target.loss != Loss::kPoisson;
     if (is_centred && survey.columns.label().deviation == 0) RunningScales::unset_label_scale(model.target);
   }
-  start.running_scales.emplace(model.schema, known != nullptr ? known->rows : 0, known != nullptr ? model.vocabulary->scaled_slots() : 0, model.scales);
+  start.running_scales.emplace(model.schema, known != nullptr ? known->rows : 0,
+                               known != nullptr ? model.vocabulary->scaled_slots() : 0, model.scales);
   return start;
 }
 

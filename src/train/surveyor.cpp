@@ -35,14 +35,20 @@ void Surveyor::add(kernels::Records records, size_t slot, size_t label_codes, si
 }
 
 Survey Surveyor::survey() const {
-  return {.columns = columns_, .ordered = ordered_, .sample = sample_.records(), .sample_is_everything = sample_.has_all_rows()};
+  return {.columns = columns_,
+          .ordered = ordered_,
+          .sample = sample_.records(),
+          .sample_is_everything = sample_.has_all_rows()};
 }
 
 void check_has_rows(const Survey& survey, const RowsLeftOut& left_out, std::string_view input_name) {
   if (survey.columns.total_weight() > 0) return;
   if (survey.columns.rows() > 0) fail("every row of {} has the weight 0", input_name);
-  if (left_out.skipped > 0) fail("{} has no rows left after skipping {}. The first: {}", input_name, counted(left_out.skipped, "bad row"), left_out.first_skipped);
-  if (left_out.unlabelled > 0) fail("{} has no rows with a label, only {} without", input_name, with_commas(left_out.unlabelled));
+  if (left_out.skipped > 0)
+    fail("{} has no rows left after skipping {}. The first: {}", input_name, counted(left_out.skipped, "bad row"),
+         left_out.first_skipped);
+  if (left_out.unlabelled > 0)
+    fail("{} has no rows with a label, only {} without", input_name, with_commas(left_out.unlabelled));
   fail("{} has no rows", input_name);
 }
 

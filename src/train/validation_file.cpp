@@ -6,16 +6,19 @@
 
 namespace schuss {
 
-RowSample read_validation_file(Session& session, const Schema& schema, const Vocabulary& vocabulary, const Target& target, Vocabulary& labels) {
+RowSample read_validation_file(Session& session, const Schema& schema, const Vocabulary& vocabulary,
+                               const Target& target, Vocabulary& labels) {
   const Options& options = session.options();
   Input input({options.validate.value_or("")}, options, session.stop_flag(), schema.format);
   RowSample sample(schema.layout(), session.seed(), size_t{1} << 18, size_t{32} << 20);
   Reader reader(schema, vocabulary, labels, Purpose::kEvaluate, options.skip_bad_rows);
   reader.read(input, session.pool(),
-              {.consume = [&](const Block& block, Ticket) { sample.add(block.records); }, .admit_label = gate_for_known_classes(target.classes)});
+              {.consume = [&](const Block& block, Ticket) { sample.add(block.records); },
+               .admit_label = gate_for_known_classes(target.classes)});
   if (reader.rows() == 0) fail("{} has no rows with a label to validate on", input.name());
   if (reader.left_out().skipped > 0) {
-    session.warn("Skipped {} of the validation rows. The first: {}.", reader.left_out().skipped, reader.left_out().first_skipped);
+    session.warn("Skipped {} of the validation rows. The first: {}.", reader.left_out().skipped,
+                 reader.left_out().first_skipped);
   }
   return sample;
 }

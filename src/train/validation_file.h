@@ -8,6 +8,7 @@
 namespace schuss {
 
 /// A bounded sample of the rows of --validate. Its new spellings of classes join `labels`.
-RowSample read_validation_file(Session& session, const Schema& schema, const Vocabulary& vocabulary, const Target& target, Vocabulary& labels);
+RowSample read_validation_file(Session& session, const Schema& schema, const Vocabulary& vocabulary,
+                               const Target& target, Vocabulary& labels);
 
 }  // namespace schuss
