@@ -69,9 +69,13 @@ struct Options {
   std::optional<std::string> validate;
   std::optional<uint64_t> seed;
   std::optional<uint64_t> window;
+  std::vector<std::string> rates;        ///< For compare.
+  std::vector<std::string> batch_sizes;  ///< For compare.
 
   // Files and resources
   std::optional<std::string> output;
+  std::optional<std::string> trace;
+  std::optional<std::string> report;
   std::optional<std::string> resume;
   std::optional<double> checkpoint_every;  ///< Seconds.
   std::optional<uint64_t> threads;

@@ -100,6 +100,36 @@ struct Trace {
   void serialize(auto& archive) { archive(window, steps, batches, validation, baseline); }
 };
 
+/// What a run knows of its convergence beyond the trace. Costs are in the label's units.
+struct Symptoms {
+  bool diverged = false;
+  bool stopped_itself = false;  ///< L-BFGS converged, or the validation loss stopped falling.
+  bool averaged = false;        ///< The model is an average of late weights.
+  double wander = 0;            ///< The cost that the noise of the last steps adds to the minimum.
+  double headroom = 0;          ///< The share of the cost that weights at least twice as large would save.
+};
+
+enum class Convergence : uint8_t { kConverged, kImproving, kNoisy, kWandering, kFlat, kRising };
+
+struct Diagnosis {
+  Convergence state = Convergence::kConverged;
+  std::string finding;
+  std::string advice;  ///< May be empty.
+};
+
+/// The verdict's rows in more detail. Only the parts that suit the loss are filled.
+struct VerdictDetail {
+  struct Point {
+    double x = 0;
+    double y = 0;
+  };
+  std::vector<Point> roc;                      ///< Shares of false and of true positives.
+  std::vector<Point> calibration;              ///< Predicted probability, and the share that came true.
+  std::vector<std::string> confusion_classes;  ///< Of many classes, the commonest.
+  std::vector<std::vector<double>> confusion;  ///< [actual][predicted], with one more for all other classes.
+  std::vector<Point> residuals;                ///< The prediction, and the label minus it.
+};
+
 struct Summary {
   ModelDescription model;
   uint64_t rows = 0;  ///< In one pass.
@@ -110,8 +140,11 @@ struct Summary {
   double progressive_loss = 0;  ///< The mean over the first pass, without the penalty, in the label's units.
   std::string stop_reason;
   Evaluation verdict;
-  std::string verdict_rows;  ///< Which rows it was measured on.
+  std::string verdict_rows;      ///< Which rows it was measured on.
+  VerdictDetail verdict_detail;  ///< Filled only for a report.
   Trace trace;
+  Symptoms symptoms;
+  Diagnosis diagnosis;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
 };
