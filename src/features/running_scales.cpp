@@ -8,12 +8,12 @@ namespace {
 
 constexpr float kOrdinary = 6;   // deviations
 constexpr float kUnset = 1e30F;  // the factor of a feature that has not varied yet: any change is out of the ordinary
-constexpr double kWildGap = 100;
+constexpr double kRunningWildGap = 100;
 
 }  // namespace
 
 double RunningScales::Reach::admit(double& z, uint64_t rows) {
-  const bool is_wild = std::abs(z) > kWildGap * std::max({kOrdinary, -low, high});
+  const bool is_wild = std::abs(z) > kRunningWildGap * std::max({kOrdinary, -low, high});
   if (is_wild) wilds = 1 + wilds * std::exp(-static_cast<double>(rows - std::exchange(last_wild, rows)) / 100);
   if (is_wild && wilds < 8) {
     (z < 0 ? was_held_low : was_held_high) = true;
@@ -114,7 +114,7 @@ void RunningScales::follow_entries(size_t scaled_slots, Batch& batch, std::vecto
     if (std::abs(z) > kOrdinary) [[unlikely]] {
       const bool is_first = factors[slot] == kUnset;
       constexpr uint8_t kWildsHeld = 3;
-      if (is_first || std::abs(z) < kWildGap * kOrdinary || ++entry_wilds_[slot] > kWildsHeld) {
+      if (is_first || std::abs(z) < kRunningWildGap * kOrdinary || ++entry_wilds_[slot] > kWildsHeld) {
         const float ratio = std::abs(z) / 2;
         factors[slot] = (is_first ? 1.0F : 2.0F) / std::abs(values[i]);
         entry_wilds_[slot] = 0;

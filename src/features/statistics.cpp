@@ -59,8 +59,8 @@ float Magnitudes::typical() const {
 }
 
 float Magnitudes::limit() const {
-  constexpr uint64_t kFewestValues = 20;
-  if (count_ < kFewestValues) return INFINITY;
+  constexpr uint64_t kFewestMagnitudes = 20;
+  if (count_ < kFewestMagnitudes) return INFINITY;
   const uint64_t middle = log_sum_ / count_ >> 9;
   for (uint64_t octave = middle; octave + 3 < 64; ++octave) {
     const uint64_t from_here = octaves_ >> octave;

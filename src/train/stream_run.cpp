@@ -20,7 +20,7 @@
 namespace schuss {
 namespace {
 
-constexpr Surveyor::Limits kSample{.sample_rows = 4096, .sample_bytes = size_t{2} << 20, .labels_only = true};
+constexpr Surveyor::Limits kStreamSample{.sample_rows = 4096, .sample_bytes = size_t{2} << 20, .labels_only = true};
 
 uint64_t fingerprint_of_start(const Input& input) {
   return input.head().empty() ? 0 : hash_bytes(input.head().front().text());
@@ -85,7 +85,8 @@ class StreamRun {
     settings.rule.rate = rate_;
     descent_ = std::make_unique<Descent>(settings, model_.weights);
     model_.weights = Weights({descent_->shape().columns, descent_->shape().width});
-    surveyor_ = std::make_unique<Surveyor>(model_.schema, session_.seed(), kSample, pipeline_depth(session_.pool()));
+    surveyor_ =
+        std::make_unique<Surveyor>(model_.schema, session_.seed(), kStreamSample, pipeline_depth(session_.pool()));
   }
 
   std::optional<std::string> admit_label(std::string_view spelling) {
