@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(schuss VERSION 0.1.0 LANGUAGES CXX)
 
-option(SCHUSS_TESTS "Build the tests and the generator of benchmark data" OFF)
+option(SCHUSS_TESTS "Add the target schuss-unit-tests" OFF)
 set(SCHUSS_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -12,12 +12,16 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-# GCC 12 warns wrongly of overlap when strings are joined.
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-restrict -fno-math-errno -fno-trapping-math)
+# GCC 12 warns wrongly of overlap when strings are joined, and Clang of a deprecation within GCC's own stable_sort.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+  $<IF:$<CXX_COMPILER_ID:GNU>,-Wno-restrict,-Wno-deprecated-declarations> -fno-math-errno -fno-trapping-math)
 if(SCHUSS_SANITIZE)
-  add_compile_options(-O1 -g1 -fsanitize=${SCHUSS_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-O1 -g1 -fsanitize=${SCHUSS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${SCHUSS_SANITIZE})
 endif()
+
+include(cmake/unity.cmake)
 
 find_package(CLI11 REQUIRED)
 find_package(FastFloat REQUIRED)
@@ -28,6 +32,7 @@ find_package(Threads REQUIRED)
 pkg_check_modules(native REQUIRED IMPORTED_TARGET libhwy libhwy-contrib libisal libxxhash libzstd)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/cuda/[^/]*$")
 add_library(schuss_library STATIC ${library_sources})
 set_target_properties(schuss_library PROPERTIES OUTPUT_NAME schuss)
 target_include_directories(schuss_library PUBLIC include src)
@@ -35,12 +40,15 @@ target_link_libraries(schuss_library
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::native)
 set_source_files_properties(src/api/model.cpp PROPERTIES COMPILE_DEFINITIONS SCHUSS_VERSION="${PROJECT_VERSION}")
+unite_by_folder(schuss_library)
 
 file(GLOB program_sources CONFIGURE_DEPENDS apps/cli/*.cpp)
 add_executable(schuss ${program_sources})
 target_include_directories(schuss PRIVATE apps)
 target_link_libraries(schuss PRIVATE schuss_library CLI11::CLI11)
+unite_by_folder(schuss)
 
+add_subdirectory(bench)
 if(SCHUSS_TESTS)
-  add_subdirectory(bench)
+  add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
 endif()

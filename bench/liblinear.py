@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from sklearn.datasets import load_svmlight_file  # type: ignore[import-untyped]
+from sklearn.datasets import load_svmlight_file
 
 from bench import process
 from bench.schuss import Coefficients

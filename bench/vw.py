@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from vowpalwabbit import Workspace  # type: ignore[import-untyped]
+from vowpalwabbit import Workspace
 
 from bench.losses import Vector
 from bench.process import Argument, BenchError, words
