@@ -68,7 +68,7 @@ class Inspector {
   }
 
   NamedWeight& add_slot(std::string name, size_t slot) {
-    const double factor = model_.schema.format == Format::kCsv ? 1 : model_.scales.entry_factor(slot);
+    const double factor = result_.words_are_weighted ? 1 : model_.scales.entry_factor(slot);
     return add(std::move(name), model_.weights.view().slot(slot), factor, model_.spreads.of_slot(slot));
   }
 

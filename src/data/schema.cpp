@@ -27,6 +27,7 @@ Layout Schema::layout() const {
   return {.has_weight = format == Format::kVw || !with_role(Role::kWeight).empty(),
           .has_offset = format == Format::kVw,
           .has_entries = format != Format::kCsv || !with_role(Role::kText).empty(),
+          .has_words = !with_role(Role::kText).empty(),
           .numbers = with_role(Role::kNumber).size(),
           .categories = with_role(Role::kCategory).size()};
 }

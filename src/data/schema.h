@@ -32,6 +32,7 @@ struct Layout {
   bool has_weight = false;
   bool has_offset = false;
   bool has_entries = false;  ///< The last part: words of text, or the features of LIBSVM and VW.
+  bool has_words = false;    ///< The values are counts, and that of each column's first word is negative.
   size_t numbers = 0;
   size_t categories = 0;
 

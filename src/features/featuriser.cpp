@@ -15,14 +15,23 @@ void fill_dense(const Layout layout, const Scales& scales, Records records, Batc
   kernels::standardise(records, transform, scales.indicators, rows, stride);
 }
 
-void scale_words(const Scales& scales, const uint32_t* slots, std::span<float> values) {
+void scale_counts(const Scales& scales, const uint32_t* slots, std::span<float> values) {
   float squares = 0;
   for (size_t i = 0; i < values.size(); ++i) {
-    values[i] = std::sqrt(values[i]) * scales.entry_factor(slots[i]);
+    values[i] = std::copysign(std::sqrt(std::abs(values[i])), values[i]) * scales.entry_factor(slots[i]);
     squares += values[i] * values[i];
   }
   const float factor = squares > 0 ? scales.text_length / std::sqrt(squares) : 0;
   for (float& value : values) value *= factor;
+}
+
+/// Each column on its own, so that a short title is not drowned by a long body.
+void scale_words(const Scales& scales, const uint32_t* slots, std::span<float> values) {
+  for (size_t first = 0, end = 0; first < values.size(); first = end) {
+    values[end++] = std::abs(values[first]);
+    while (end < values.size() && values[end] > 0) ++end;
+    if (scales.text_length > 0) scale_counts(scales, slots + first, values.subspan(first, end - first));
+  }
 }
 
 void scale_entries(const Scales& scales, const uint32_t* slots, std::span<float> values) {
@@ -62,8 +71,8 @@ void fill_sparse(const Layout layout, const Scales& scales, Records records, Bat
     const size_t entries = layout.entries(record);
     std::memcpy(slots, layout.entry_slots(record), entries * sizeof(uint32_t));
     std::memcpy(values, layout.entry_values(record), entries * sizeof(float));
-    scales.text_length > 0 ? scale_words(scales, slots, {values, entries})
-                           : scale_entries(scales, slots, {values, entries});
+    const auto scale = layout.has_words ? scale_words : scales.text_length > 0 ? scale_counts : scale_entries;
+    scale(scales, slots, {values, entries});
     slots += entries;
     values += entries;
   }

@@ -38,14 +38,15 @@ Scales fit_scales(const Schema& schema, const Survey& survey, Scaling scaling, T
   parallel_for(pool, tasks, [&](size_t task) {
     for (size_t j = task; j < layout.numbers; j += tasks) fit_number(layout, survey, scaling, j, scales);
   });
-  if (schema.format == Format::kCsv && layout.has_entries) scales.text_length = kTextLength;
+  if (layout.has_words || scaling == Scaling::kWords) scales.text_length = kTextLength;
   return scales;
 }
 
-void fit_entry_scales(const Schema& schema, const Vocabulary& vocabulary, const Survey& survey, Scales& scales) {
+void fit_entry_scales(const Schema& schema, const Vocabulary& vocabulary, const Survey& survey, Scaling scaling,
+                      Scales& scales) {
   const Layout layout = schema.layout();
-  if (!layout.has_entries) return;
-  if (schema.format == Format::kCsv) {
+  if (!layout.has_entries || scaling == Scaling::kNone) return;
+  if (layout.has_words || scaling == Scaling::kWords) {
     Buffer<float> rows_with = zeros<float>(vocabulary.scaled_slots());
     for (const uint32_t* record : survey.sample) {
       for (const uint32_t slot : std::span(layout.entry_slots(record), layout.entries(record))) {
@@ -63,6 +64,21 @@ void fit_entry_scales(const Schema& schema, const Vocabulary& vocabulary, const 
   }
   if (std::ranges::all_of(scales.entry_factors, [](float factor) { return factor == 1; })) scales.entry_factors = {};
   if (std::ranges::all_of(scales.entry_limits, [](float limit) { return std::isinf(limit); })) scales.entry_limits = {};
+}
+
+bool looks_like_words(const Schema& schema, const Survey& survey) {
+  if (schema.format == Format::kCsv) return false;
+  const Layout layout = schema.layout();
+  std::vector<size_t> lengths;
+  for (const uint32_t* record : survey.few()) {
+    lengths.push_back(layout.entries(record));
+    for (const uint32_t bits : std::span(layout.entry_values(record), layout.entries(record))) {
+      if (const auto count = std::bit_cast<float>(bits); count < 0 || count != std::floor(count)) return false;
+    }
+  }
+  std::ranges::sort(lengths);
+  const size_t long_row = lengths[lengths.size() * 9 / 10];
+  return long_row >= 16 && long_row >= 2 * lengths[lengths.size() / 10];
 }
 
 std::vector<uint32_t> drop_identifiers(const Schema& schema, const Vocabulary& vocabulary, uint64_t rows,

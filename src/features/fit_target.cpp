@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -125,6 +126,7 @@ void weigh_classes(const Target& target, const Options& options, const std::vect
                    LabelCoding& coding) {
   if (options.class_weight.empty()) return;
   std::vector<double> weights(target.classes.size(), 1);
+  std::set<size_t> named;
   for (const std::string& list : options.class_weight) {
     if (list == "balanced") {
       const double share = std::reduce(totals.begin(), totals.end()) / static_cast<double>(totals.size());
@@ -139,6 +141,8 @@ void weigh_classes(const Target& target, const Options& options, const std::vect
                          in_quotes(item));
       }
       const std::optional<size_t> found = target.classes.find(trim(item.substr(0, equals)));
+      if (found && !named.insert(*found).second)
+        fail<UsageError>("--class-weight names {} twice", in_quotes(item.substr(0, equals)));
       if (found) weights[*found] = *weight;
       if (!found && is_final)
         fail<UsageError>("--class-weight: {} is none of the classes {}", in_quotes(item.substr(0, equals)),

@@ -37,7 +37,9 @@ double RunningScales::Reach::admit(double& z, uint64_t rows) {
 }
 
 RunningScales::RunningScales(const Schema& schema, uint64_t rows, size_t scaled_slots, Scales& scales)
-    : rows_(rows), numbers_(schema.layout().numbers), scales_entries_(schema.format != Format::kCsv) {
+    : rows_(rows),
+      numbers_(schema.layout().numbers),
+      scales_entries_(schema.format != Format::kCsv && scales.text_length == 0) {
   std::replace(scales.factor.begin(), scales.factor.begin() + std::ssize(numbers_), 0.0F, kUnset);
   if (!scales_entries_) return;
   for (size_t slot = 0; slot < scaled_slots; ++slot) entry_factors_.push_back(scales.entry_factor(slot));

@@ -25,7 +25,7 @@ struct Scales {
   /// By slot; the last serves all later slots too. Either may be empty.
   Buffer<float> entry_factors;
   Buffer<float> entry_limits;
-  /// The entries count words: take each count's square root, apply its factor, and scale the row to this length.
+  /// The entries count words: take each count's square root, apply its factor, and scale the text to this length.
   float text_length = 0;
 
   Scales() = default;

@@ -189,6 +189,7 @@ class TableParser : public Parser {
     for (const Target& target : texts_) {
       const std::string_view cell = Pieces::unwrap(rows_.raw_cell(pick + target.position));
       if (is_missing(cell)) continue;
+      const size_t first_word = counts_.size();
       const auto start = static_cast<uint32_t>(lowered_.size());
       lowered_.resize(start + cell.size());
       std::memcpy(&lowered_[start], cell.data(), cell.size());
@@ -197,7 +198,7 @@ class TableParser : public Parser {
                            first_slot + static_cast<uint32_t>(tokens_.size()),
                            target.field,
                            {start + word.start, word.size}});
-        counts_.push_back(std::bit_cast<uint32_t>(word.count));
+        counts_.push_back(std::bit_cast<uint32_t>(counts_.size() == first_word ? -word.count : word.count));
       }
     }
     block_->add_record(layout_.fixed_words() + 1 + 2 * tokens_.size());

@@ -171,7 +171,7 @@ Preconditioner preconditioner_for(const SecondMoments& moments, const Target& ta
   return {moments, curvature, penalty.l2, penalty.l1 > 0};
 }
 
-Tuning search_penalty(Session& session, Problem& problem, bool may_clip) {
+Tuning search_penalty(Session& session, Problem& problem, bool may_rescale) {
   const Options& options = session.options();
   const bool is_given = options.l1 || options.l2;
   const auto rows = static_cast<double>(problem.rows());
@@ -185,12 +185,18 @@ Tuning search_penalty(Session& session, Problem& problem, bool may_clip) {
   // A penalty of 1 / rows is a prior belief that each standardised weight is about 1.
   const Penalty first = is_given ? tuning.penalty : Penalty{.l2 = 1 / path->train_rows()};
   Path::Trial best = path->fit(first);
-  if (may_clip && problem.set_scaling(Scaling::kTight)) {
-    auto tight_path = std::make_unique<Path>(session, problem);
-    Path::Trial tight = tight_path->fit(first);
-    constexpr double kClearGain = 0.01;
-    if (tight.cost < best.cost * (1 - kClearGain))
-      std::tie(path, best, tuning.scaling) = std::tuple(std::move(tight_path), std::move(tight), Scaling::kTight);
+  const Scaling other =
+      looks_like_words(problem.reading().schema, problem.survey()) ? Scaling::kWords : Scaling::kTight;
+  if (may_rescale && problem.set_scaling(other)) {
+    auto other_path = std::make_unique<Path>(session, problem);
+    Path::Trial trial = other_path->fit(first);
+    constexpr double kClearGain = 0.02;
+    if (trial.cost < best.cost * (1 - kClearGain)) {
+      std::tie(path, best, tuning.scaling) = std::tuple(std::move(other_path), std::move(trial), other);
+      if (other == Scaling::kWords)
+        session.note(
+            "Weighted the features as words (tf-idf), which validates better. --l2 or --no-scale keeps them plain.");
+    }
   }
   problem.set_scaling(tuning.scaling);
   // The same prior weighs less against more rows.

@@ -23,7 +23,8 @@ struct Tuning {
 };
 
 /// Solves the problem exactly on part of the rows and scores it on others, to choose the L2 penalty (unless one is
-/// given) and, if `may_clip`, whether to hold back heavy tails. Leaves the problem with the chosen scaling.
-Tuning search_penalty(Session& session, Problem& problem, bool may_clip);
+/// given) and, if `may_rescale`, whether to hold back heavy tails or to weight counts as words. Leaves the problem with
+/// the chosen scaling.
+Tuning search_penalty(Session& session, Problem& problem, bool may_rescale);
 
 }  // namespace schuss

@@ -42,8 +42,8 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
   const bool needs_penalty = !options.l1 && !options.l2 && options.update != Update::kPlain && known == nullptr &&
                              (plan.uses_lbfgs || (problem.survey().sample_is_everything && can_solve_exactly(problem)));
   if (finishes || needs_penalty) {
-    const bool may_clip = finishes && !options.no_scale && !options.l1 && !options.l2;
-    plan.tuning = search_penalty(session, problem, may_clip);
+    const bool may_rescale = finishes && !options.no_scale && !options.l1 && !options.l2;
+    plan.tuning = search_penalty(session, problem, may_rescale);
   }
   if (!plan.descends) return plan;
 

@@ -55,7 +55,7 @@ void Problem::fit_new() {
   if (target_.has_classes()) sort_classes(schema, options, target_);
   scaling_ = options.no_scale ? Scaling::kNone : Scaling::kStandard;
   scales_ = fit_scales(schema, survey_, scaling_, session_.pool());
-  if (!options.no_scale) fit_entry_scales(schema, *reading_.vocabulary, survey_, scales_);
+  fit_entry_scales(schema, *reading_.vocabulary, survey_, scaling_, scales_);
   if (!options.categorical.empty()) return;  // the user has been through the categories
   for (const uint32_t column : drop_identifiers(schema, *reading_.vocabulary, rows(), scales_)) {
     session_.note("Left out {}, which names rows rather than describing them. --categorical keeps it.",
@@ -71,7 +71,8 @@ void Problem::adopt(const ModelData& known) {
   if (session_.options().no_scale || !reading_.schema.layout().has_entries) return;
   // Only features that are new get a new scale.
   Scales fresh;
-  fit_entry_scales(reading_.schema, *reading_.vocabulary, survey_, fresh);
+  fit_entry_scales(reading_.schema, *reading_.vocabulary, survey_,
+                   scales_.text_length > 0 ? Scaling::kWords : Scaling::kStandard, fresh);
   scales_.entry_factors.resize(reading_.vocabulary->scaled_slots());
   for (size_t slot = 0; slot < scales_.entry_factors.size(); ++slot) {
     scales_.entry_factors[slot] = (slot < known.weights.shape.slots ? known.scales : fresh).entry_factor(slot);
@@ -97,9 +98,11 @@ void Problem::code_labels() {
 bool Problem::set_scaling(Scaling scaling) {
   if (scaling == std::exchange(scaling_, scaling)) return false;
   Scales scales = fit_scales(reading_.schema, survey_, scaling, session_.pool());
-  const bool changes = scales.low != scales_.low || scales.high != scales_.high;
-  std::tie(scales_.low, scales_.high, scales_.centre, scales_.factor) =
-      std::tie(scales.low, scales.high, scales.centre, scales.factor);
+  fit_entry_scales(reading_.schema, *reading_.vocabulary, survey_, scaling, scales);
+  scales.categories = scales_.categories;
+  const bool changes =
+      scales.low != scales_.low || scales.high != scales_.high || scales.text_length != scales_.text_length;
+  scales_ = std::move(scales);
   return changes;
 }
 

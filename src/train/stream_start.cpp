@@ -84,7 +84,7 @@ StreamStart start_stream(Session& session, const Input& input, const ModelData* 
     model.scales =
         fit_scales(model.schema, head->survey, options.no_scale ? Scaling::kNone : Scaling::kStandard, session.pool());
     if (!options.no_scale && model.schema.format != Format::kCsv)
-      fit_entry_scales(model.schema, head->vocabulary, head->survey, model.scales);
+      fit_entry_scales(model.schema, head->vocabulary, head->survey, Scaling::kStandard, model.scales);
   }
 
   const Survey& survey = head->survey;
