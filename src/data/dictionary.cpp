@@ -8,14 +8,14 @@ void Dictionary::insert(uint64_t key, uint32_t slot) {
   // A second probe costs a mispredicted branch, so a table that fits in the cache is kept mostly empty.
   const size_t capacity = tables_.back()->entries.size();
   const size_t most = capacity <= 32768 ? capacity / 8 : capacity * 3 / 8;
-  if (++size_ > most) grow(2 * capacity);
+  if (++size_ > most) grow(capacity <= 32768 || capacity >= (1 << 20) ? 2 * capacity : 4 * capacity);
   place(view(), {key, slot});
 }
 
 void Dictionary::place(View table, Entry entry) {
   size_t i = table.home(entry.key);
   while (table.entries_[i].key != 0) i = (i + 1) & table.mask_;
-  table.entries_[i].slot = entry.slot;
+  std::atomic_ref(table.entries_[i].slot).store(entry.slot, std::memory_order_relaxed);
   std::atomic_ref(table.entries_[i].key).store(entry.key, std::memory_order_release);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -23,12 +24,17 @@ class Dictionary {
    public:
     /// 0 if the key is absent.
     uint32_t find(uint64_t key) const {
+      // Hit or miss is hard to predict, so only the need for another probe takes a branch.
       for (size_t i = home(key);; i = (i + 1) & mask_) {
         const uint64_t found = std::atomic_ref(entries_[i].key).load(std::memory_order_acquire);
-        if (found == 0) return 0;
-        if (found == key) return entries_[i].slot;
+        const uint32_t slot = std::atomic_ref(entries_[i].slot).load(std::memory_order_relaxed);
+        if (std::min(found, found ^ key) == 0) [[likely]] {
+          return slot & (0U - static_cast<uint32_t>(found == key));
+        }
       }
     }
+    /// Small enough to stay in the cache.
+    bool is_small() const { return mask_ < 8192; }
     void prefetch(uint64_t key) const { __builtin_prefetch(entries_ + home(key)); }
 
    private:

@@ -25,10 +25,9 @@ inline uint64_t token_key(std::string_view text, uint64_t seed) {
   std::array<uint64_t, 2> masks{};
   std::memcpy(words.data(), text.data(), 16);
   std::memcpy(masks.data(), reinterpret_cast<const char*>(kMasks.data()) + 16 - text.size(), 16);
-  const auto product = static_cast<__uint128_t>((words[0] & masks[0]) ^ seed) *
-                       ((words[1] & masks[1]) ^ (0x9fb21c651e98df25 + (uint64_t{text.size()} << 56)));
-  const uint64_t folded = (static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64)) * 0xd6e8feb86659fd93;
-  return folded ^ (folded >> 32);
+  const auto product =
+      static_cast<__uint128_t>((words[0] & masks[0]) ^ seed) * ((words[1] & masks[1]) ^ 0x9fb21c651e98df25);
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
 
 /// The same key, for text anywhere.

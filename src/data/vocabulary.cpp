@@ -54,10 +54,7 @@ void Vocabulary::close(uint32_t field) {
   std::atomic_ref(fields_[field].closed).store(1, std::memory_order_release);
 }
 
-size_t Vocabulary::slots() const {
-  if (hashes_) return size_t{first_hashed_} + hashed().count;
-  return names_.size() > 0 ? first_named_ + names_.size() : direct_slots_;
-}
+size_t Vocabulary::slots() const { return hashes_ ? size_t{first_hashed_} + hashed().count : own_slots(); }
 
 void Vocabulary::restore(const TokenList& frequent) {
   names_.check(fields_.size());

@@ -56,6 +56,8 @@ class Vocabulary {
 
   /// One more than the highest slot in use.
   size_t slots() const;
+  /// The same, without the hashed ones.
+  size_t own_slots() const { return names_.size() > 0 ? first_named_ + names_.size() : direct_slots_; }
   /// The slots that have a scale of their own, and one for all the hashed ones.
   size_t scaled_slots() const { return std::min<size_t>(slots(), size_t{first_hashed_} + 1); }
   unsigned bits() const { return bits_; }

@@ -41,14 +41,12 @@ void scale_entries(const Scales& scales, const uint32_t* slots, std::span<float>
       values[i] = std::clamp(values[i], -limit, limit);
     }
   }
-  if (scales.entry_factors.empty()) return;
-  const float* factors = scales.entry_factors.data();
-  const auto last = static_cast<uint32_t>(scales.entry_factors.size() - 1);
-  for (size_t i = 0; i < values.size(); ++i) values[i] *= factors[std::min(slots[i], last)];
+  if (!scales.entry_factors.empty()) kernels::scale_by_slot(slots, values, scales.entry_factors, INFINITY);
 }
 
 void fill_sparse(const Layout layout, const Scales& scales, Records records, Batch& batch) {
   const size_t categories = scales.categories.size();
+  const bool are_counts = layout.has_words || scales.text_length > 0;
   uint32_t* starts = scratch(batch.starts, records.size() + 1);
   starts[0] = 0;
   for (size_t r = 0; r < records.size(); ++r)
@@ -71,11 +69,11 @@ void fill_sparse(const Layout layout, const Scales& scales, Records records, Bat
     const size_t entries = layout.entries(record);
     std::memcpy(slots, layout.entry_slots(record), entries * sizeof(uint32_t));
     std::memcpy(values, layout.entry_values(record), entries * sizeof(float));
-    const auto scale = layout.has_words ? scale_words : scales.text_length > 0 ? scale_counts : scale_entries;
-    scale(scales, slots, {values, entries});
+    if (are_counts) (layout.has_words ? scale_words : scale_counts)(scales, slots, {values, entries});
     slots += entries;
     values += entries;
   }
+  if (!are_counts) scale_entries(scales, batch.slots.data(), batch.values);
 }
 
 }  // namespace

@@ -102,31 +102,51 @@ void RunningScales::follow_label(const Layout& layout, Records records, Batch& b
 }
 
 void RunningScales::follow_entries(size_t scaled_slots, Batch& batch, std::vector<Rescaling>& changes) {
+  constexpr uint64_t kCountEvery = 16;  // rows
   entry_factors_.resize(scaled_slots, kUnset);
-  entry_wilds_.resize(scaled_slots, 0);
-  float* factors = entry_factors_.data();
-  float* values = batch.values.data();
-  const uint32_t* slots = batch.slots.data();
-  const auto last = static_cast<uint32_t>(scaled_slots - 1);
-  const size_t count = batch.values.size();
-#pragma GCC unroll 2
-  for (size_t i = 0; i < count; ++i) {
-    const uint32_t slot = std::min(slots[i], last);
-    float z = values[i] * factors[slot];
-    if (std::abs(z) > kOrdinary) [[unlikely]] {
-      const bool is_first = factors[slot] == kUnset;
-      constexpr uint8_t kWildsHeld = 3;
-      if (is_first || std::abs(z) < kRunningWildGap * kOrdinary || ++entry_wilds_[slot] > kWildsHeld) {
-        const float ratio = std::abs(z) / 2;
-        factors[slot] = (is_first ? 1.0F : 2.0F) / std::abs(values[i]);
-        entry_wilds_[slot] = 0;
-        const auto row = static_cast<size_t>(std::ranges::upper_bound(batch.starts, i) - batch.starts.begin() - 1);
-        if (!is_first && slots[i] == slot) changes.push_back({row, Rescaling::Part::kEntry, slot, ratio});
-      }
-      z = std::clamp(values[i] * factors[slot], -2.0F, 2.0F);
+  entry_reaches_.resize(scaled_slots);
+  const auto scaled_slot = [&](size_t entry) { return std::min<size_t>(batch.slots[entry], scaled_slots - 1); };
+  for (size_t row = 0, end_row = 0; row < batch.count; row = end_row) {
+    const uint64_t phase = (rows_ + row) % kCountEvery;
+    end_row = std::min<size_t>(batch.count, row + kCountEvery - phase);
+    for (size_t entry = batch.starts[row]; phase == 0 && entry < batch.starts[row + 1]; ++entry) {
+      entry_reaches_[scaled_slot(entry)].count += kCountEvery;
     }
-    values[i] = z;
+    const size_t end = batch.starts[end_row];
+    for (size_t entry = batch.starts[row]; entry < end; ++entry) {
+      entry +=
+          kernels::scale_by_slot(&batch.slots[entry], {&batch.values[entry], end - entry}, entry_factors_, kOrdinary);
+      if (entry == end) break;
+      const size_t slot = scaled_slot(entry);
+      const float ratio = entry_reaches_[slot].admit(batch.values[entry], entry_factors_[slot]);
+      // A young feature's scale moves often, and its weight has learned little that is worth keeping.
+      constexpr float kMature = 1000;
+      if (ratio == 1 || entry_reaches_[slot].count < kMature || slot != batch.slots[entry]) continue;
+      const auto at = static_cast<size_t>(std::ranges::upper_bound(batch.starts, entry) - batch.starts.begin() - 1);
+      changes.push_back({at, Rescaling::Part::kEntry, slot, ratio});
+    }
   }
+}
+
+float RunningScales::EntryReach::admit(float& value, float& factor) {
+  constexpr uint8_t kWildsHeld = 3;
+  const double z = double{value} * factor;
+  const bool is_wild = std::abs(z) > kRunningWildGap * kOrdinary;
+  if (is_wild && factor != kUnset && count > 0 && ++wilds <= kWildsHeld) {
+    value = std::copysign(kOrdinary, value);
+    return 1;
+  }
+  double ratio = 1;
+  excess += static_cast<float>(is_wild ? 0 : z * z);
+  if (is_wild || factor == kUnset) {
+    ratio = std::abs(z);
+    excess = wilds = 0;
+  } else if (excess > 3 * count) {
+    ratio = std::sqrt(1 + std::exchange(excess, 0) / std::max(count, 1.0F));
+  }
+  factor = factor == kUnset ? 1 / std::abs(value) : static_cast<float>(factor / ratio);
+  value *= factor;
+  return static_cast<float>(ratio);
 }
 
 void RunningScales::fix(size_t scaled_slots, Scales& scales, const Target& target, LabelCoding& coding) const {
@@ -143,11 +163,10 @@ void RunningScales::fix(size_t scaled_slots, Scales& scales, const Target& targe
   scales.entry_factors = entry_factors_;
   scales.entry_factors.resize(scaled_slots, kUnset);
   std::ranges::replace(scales.entry_factors, kUnset, 1.0F);
-  if (std::ranges::any_of(entry_wilds_, [](uint8_t wilds) { return wilds > 0; })) {
-    scales.entry_limits.assign(scaled_slots, INFINITY);
-    for (size_t slot = 0; slot < entry_wilds_.size(); ++slot) {
-      if (entry_wilds_[slot] > 0) scales.entry_limits[slot] = kOrdinary / entry_factors_[slot];
-    }
+  for (size_t slot = 0; slot < entry_reaches_.size(); ++slot) {
+    if (entry_reaches_[slot].wilds == 0) continue;
+    scales.entry_limits.resize(scaled_slots, INFINITY);
+    scales.entry_limits[slot] = kOrdinary / entry_factors_[slot];
   }
   if (std::ranges::all_of(scales.entry_factors, [](float factor) { return factor == 1; })) scales.entry_factors = {};
 }

@@ -33,7 +33,7 @@ class RunningScales {
   /// Turns a copy of the running scales into those of a model.
   void fix(size_t scaled_slots, Scales& scales, const Target& target, LabelCoding& coding) const;
 
-  void serialize(auto& archive) { archive(rows_, numbers_, label_, scales_entries_, entry_factors_, entry_wilds_); }
+  void serialize(auto& archive) { archive(rows_, numbers_, label_, scales_entries_, entry_factors_, entry_reaches_); }
 
  private:
   /// One column's history, in units of its current scale.
@@ -51,6 +51,17 @@ class RunningScales {
     void serialize(auto& archive) { archive(excess, low, high, wilds, last_wild, was_held_low, was_held_high); }
   };
 
+  /// The same in less memory, for a sparse feature.
+  struct EntryReach {
+    float count = 0;  ///< Estimated.
+    float excess = 0;
+    uint8_t wilds = 0;
+
+    /// Scales a value out of the ordinary, and perhaps first the factor. Returns by how much the scale widened.
+    float admit(float& value, float& factor);
+    void serialize(auto& archive) { archive(count, excess, wilds); }
+  };
+
   void follow_numbers(const Layout& layout, Records records, Batch& batch, Scales& scales,
                       std::vector<Rescaling>& changes);
   void follow_label(const Layout& layout, Records records, Batch& batch, Target& target,
@@ -62,7 +73,7 @@ class RunningScales {
   Reach label_;
   bool scales_entries_ = false;
   Buffer<float> entry_factors_;
-  Buffer<uint8_t> entry_wilds_;
+  Buffer<EntryReach> entry_reaches_;
 };
 
 }  // namespace schuss

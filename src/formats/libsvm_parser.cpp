@@ -29,19 +29,12 @@ class LibsvmParser : public LineParser {
   /// Gives each ordinary pair its slot, and every other pair 0.
   void begin_tile() override {
     const kernels::Pieces names = pair_pieces(0);
-    constexpr char kNoPoint = ':';  // which is in no piece
-    const size_t others = kernels::parse_decimals(names, kNoPoint, 0, scratch(indices_, names.count), others_.data());
-    for (const uint32_t other : std::span(others_).first(others)) indices_[other] = NAN;
-    const auto limit =
-        static_cast<float>(setup_.learns() ? Vocabulary::kDirectIndices : setup_.vocabulary.direct_slots() - 1);
     uint32_t* slots = scratch(slots_, names.count);
-    const float* indices = indices_.data();
+    kernels::parse_indices(names, slots);
+    const uint32_t limit = direct_indices_;
     const float* values = values_.data();
-    for (size_t i = 0; i < names.count; ++i) {
-      const bool is_ordinary = (static_cast<int>(indices[i] >= 0) & static_cast<int>(indices[i] < limit) &
-                                static_cast<int>(!std::isnan(values[i]))) != 0;
-      slots[i] = static_cast<uint32_t>(static_cast<int32_t>(is_ordinary ? indices[i] : -1.0F) + 1);
-    }
+    for (size_t i = 0; i < names.count; ++i)
+      slots[i] = (slots[i] < limit ? slots[i] + 1 : 0) & (std::isnan(values[i]) ? 0 : ~0U);
   }
 
   void parse_line(uint32_t first, uint32_t end) override {
@@ -85,9 +78,9 @@ class LibsvmParser : public LineParser {
   }
 
   std::optional<size_t> read_any_pairs(uint32_t first, uint32_t end, uint32_t* slots) {
-    const size_t tokens_before = tokens_.size();
+    const size_t tokens_before = tokens_;
     const auto abandon = [&](std::string_view text, std::string problem) {
-      tokens_.resize(tokens_before);
+      tokens_ = tokens_before;
       abandon_record(text, std::move(problem));
       return std::nullopt;
     };
@@ -106,22 +99,20 @@ class LibsvmParser : public LineParser {
         return abandon(name, fmt::format("the index {} is not a whole number from 0. Correct it", in_quotes(name)));
       if (std::isnan(values_[pair])) return abandon(value, not_a_number(value, "Correct it"));
       if (*index >= Vocabulary::kDirectIndices) {
-        tokens_.push_back({mix(*index), static_cast<uint32_t>(slots + entries - block_->words.data()), 0, {at - 1, 0}});
+        keys_[tokens_] = mix(*index);
+        token_words_[tokens_] = static_cast<uint32_t>(slots + entries - block_->words.data());
+        token_pieces_[tokens_++] = at - 1;
       }
-      slots[entries] = slots_[pair];
+      slots[entries] = *index < direct_indices_ ? static_cast<uint32_t>(*index + 1) : 0;
       entry_values_[entries++] = values_[pair];
     }
     return entries;
   }
 
-  void end_tile() override {
-    resolve(tokens_, [&](const Token& token) { return piece(token.place[0]); });
-    tokens_.clear();
-  }
+  std::string_view spell(size_t token) override { return piece(token_pieces_[token]); }
 
-  Buffer<float> indices_;
+  uint32_t direct_indices_ = setup_.learns() ? Vocabulary::kDirectIndices : setup_.vocabulary.direct_slots() - 1;
   Buffer<uint32_t> slots_;
-  Buffer<Token> tokens_;
 };
 
 }  // namespace

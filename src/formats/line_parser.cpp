@@ -19,14 +19,38 @@ void LineParser::parse_rows(Chunk& chunk) {
   for (size_t line = 0, end = 0; line < cuts_.records();) {
     while (end < cuts_.records() && starts[end] - starts[line] < kTilePieces) ++end;
     find_pairs(starts[line], starts[end]);
+    convert_first_pieces(line, end);
+    const size_t pieces = starts[end] - starts[line];
+    scratch(keys_, pieces + 1);
+    scratch(token_words_, pieces + 1);
+    scratch(token_pieces_, pieces + 1);
+    scratch(entry_values_, pieces + 1);
+    tokens_ = next_pair_ = 0;
     begin_tile();
-    for (next_pair_ = 0; line < end; ++line) {
+    for (const float number : first_numbers_) {
       while (pairs_[next_pair_] < starts[line]) ++next_pair_;
-      line_ = piece(starts[line]).data();
+      first_piece_ = piece(starts[line]);
+      first_number_ = number;
       parse_line(starts[line], starts[line + 1]);
+      ++line;
     }
-    end_tile();
+    resolve(
+        0, std::span(keys_).first(tokens_), [words = token_words_.data()](size_t i) { return words[i]; },
+        [&](size_t i) { return spell(i); });
   }
+}
+
+/// They are the labels, in all but odd lines.
+void LineParser::convert_first_pieces(size_t line, size_t end) {
+  const kernels::Pieces pieces{text_, cuts_.cuts.data(), &cuts_.line_starts[line], end - line};
+  scratch(first_numbers_, pieces.count);
+  if (!reads_labels() || setup_.schema.label_is_class) {
+    std::ranges::fill(first_numbers_, NAN);
+    return;
+  }
+  const size_t others =
+      kernels::parse_decimals(pieces, '.', label_origin_, first_numbers_.data(), scratch(others_, pieces.count));
+  for (const uint32_t other : std::span(others_).first(others)) first_numbers_[other] = NAN;
 }
 
 void LineParser::find_pairs(uint32_t first, uint32_t end) {
@@ -51,12 +75,14 @@ void LineParser::find_pairs(uint32_t first, uint32_t end) {
 }
 
 uint32_t* LineParser::begin_record(std::string_view label, size_t most_entries) {
-  float number = 0;
-  if (reads_labels() && is_missing(label)) {
+  const bool is_converted =
+      label.data() == first_piece_.data() && label.size() == first_piece_.size() && !std::isnan(first_number_);
+  float number = is_converted ? first_number_ : 0;
+  if (reads_labels() && (label.empty() || !is_digit(label.back())) && is_missing(label)) {
     ++block_->unlabelled;
     return nullptr;
   }
-  if (reads_labels() && !setup_.schema.label_is_class) {
+  if (reads_labels() && !setup_.schema.label_is_class && !is_converted) {
     const std::optional<double> value = to_number(label);
     const std::optional<float> stored = value ? to_stored(*value, label_origin_) : std::nullopt;
     if (!stored) {
@@ -67,7 +93,7 @@ uint32_t* LineParser::begin_record(std::string_view label, size_t most_entries) 
   }
   const uint32_t start = block_->add_record(layout_.fixed_words() + 1 + 2 * most_entries);
   block_->words[start + label_word_] = std::bit_cast<uint32_t>(number);
-  scratch(entry_values_, most_entries);
+
   return block_->words.data() + start + layout_.fixed_words() + 1;
 }
 
@@ -87,7 +113,7 @@ void LineParser::abandon_record(std::string_view text, std::string problem) {
 }
 
 void LineParser::reject_at(std::string_view text, std::string problem) {
-  reject(text.data(), fmt::format("column {}", text.data() - line_ + 1), std::move(problem));
+  reject(text.data(), fmt::format("column {}", text.data() - first_piece_.data() + 1), std::move(problem));
 }
 
 }  // namespace schuss

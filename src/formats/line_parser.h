@@ -17,9 +17,9 @@ class LineParser : public Parser {
 
  protected:
   void parse_rows(Chunk& chunk) override;
-  /// Called once the pairs of a tile are known, and after its last line.
+  /// Called once the pairs of a tile are known.
   virtual void begin_tile() {}
-  virtual void end_tile() = 0;
+  virtual std::string_view spell(size_t token) = 0;
   /// The line has the pieces from `first` to before `end`.
   virtual void parse_line(uint32_t first, uint32_t end) = 0;
 
@@ -46,13 +46,23 @@ class LineParser : public Parser {
   Buffer<uint32_t> others_;
   Buffer<float> entry_values_;
 
- private:
-  void find_pairs(uint32_t first, uint32_t end);
+  // The tile's tokens: their keys, the words that their slots go to, and the pieces that name them.
+  Buffer<uint64_t> keys_;
+  Buffer<uint32_t> token_words_;
+  Buffer<uint32_t> token_pieces_;
+  size_t tokens_ = 0;
 
   const char* text_ = nullptr;
-  const char* line_ = nullptr;
-  double label_origin_ = setup_.schema.label().origin;
   kernels::Cuts cuts_;
+
+ private:
+  void find_pairs(uint32_t first, uint32_t end);
+  void convert_first_pieces(size_t line, size_t end);
+
+  std::string_view first_piece_;
+  float first_number_ = 0;  // NaN unless the line's first piece is a plain decimal
+  Buffer<float> first_numbers_;
+  double label_origin_ = setup_.schema.label().origin;
 };
 
 }  // namespace schuss

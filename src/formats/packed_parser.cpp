@@ -26,6 +26,13 @@ class PackedParser : public Parser {
     double shift;  ///< From the packed origin to ours.
   };
 
+  /// Those of one field.
+  struct Tokens {
+    std::vector<uint64_t> keys;
+    std::vector<uint32_t> words;
+    std::vector<uint32_t> names;  ///< In the file's vocabulary, or kAbsent.
+  };
+
   void parse_rows(Chunk& chunk) override {
     if (chunk.source != source_) bind_to(chunk.source);
     try {
@@ -38,7 +45,6 @@ class PackedParser : public Parser {
             "Predict from the original",
             printable(source_->name));
       }
-      tokens_.clear();
       for (size_t at = 0; at < frame_.words.size(); at += packed_.words(&frame_.words[at])) {
         const size_t left = frame_.words.size() - at;
         expect_well_formed(left >= packed_.fixed_words() + (packed_.has_entries ? 1 : 0) &&
@@ -49,11 +55,18 @@ class PackedParser : public Parser {
       fail("{} is damaged: {}. Pack it again", printable(source_->name), error.what());
     }
     const TokenList& names = header().vocabulary.names();
-    resolve(tokens_, [&](const Token& token) {
-      if (token.place[0] < names.size()) return std::string(names.text(token.place[0]));
-      const auto known = hashed_names_.find(token.key);
-      return known != hashed_names_.end() ? known->second : fmt::format("#{:016x}", token.key);
-    });
+    for (uint32_t field = 0; field < tokens_.size(); ++field) {
+      Tokens& tokens = tokens_[field];
+      const auto spell = [&](size_t i) {
+        if (tokens.names[i] != kAbsent) return std::string(names.text(tokens.names[i]));
+        const auto known = hashed_names_.find(tokens.keys[i]);
+        return known != hashed_names_.end() ? known->second : fmt::format("#{:016x}", tokens.keys[i]);
+      };
+      resolve(field, tokens.keys, [&](size_t i) { return tokens.words[i]; }, spell);
+      tokens.keys.clear();
+      tokens.words.clear();
+      tokens.names.clear();
+    }
   }
 
   const PackedHeader& header() const { return *source_->packed; }
@@ -141,10 +154,10 @@ class PackedParser : public Parser {
     const uint32_t field = is_named ? theirs.names().field(index) : frame_.fields[index];
     expect_well_formed(field < fields_.size());
     if (fields_[field] == kAbsent) return false;
-    tokens_.push_back({is_named ? theirs.names().key(index) : frame_.keys[index],
-                       static_cast<uint32_t>(word),
-                       fields_[field],
-                       {is_named ? index : kAbsent, 0}});
+    Tokens& tokens = tokens_[fields_[field]];
+    tokens.keys.push_back(is_named ? theirs.names().key(index) : frame_.keys[index]);
+    tokens.words.push_back(static_cast<uint32_t>(word));
+    tokens.names.push_back(is_named ? index : kAbsent);
     return true;
   }
 
@@ -187,7 +200,7 @@ class PackedParser : public Parser {
   std::pair<double, double> label_origins_;
   std::unordered_map<uint64_t, std::string> hashed_names_;
   PackedFrame frame_;
-  Buffer<Token> tokens_;
+  std::vector<Tokens> tokens_ = std::vector<Tokens>(setup_.schema.columns.size());
   std::vector<uint32_t> values_;
   Buffer<char> spelling_ = Buffer<char>(64);
 };

@@ -28,7 +28,7 @@ void Parser::parse(Chunk& chunk, Block& block) {
   dictionary_ = vocabulary.dictionary();  // after the flags, so that it is whole for every closed field
   labels_ = setup_.labels.dictionary();
   // Primes, so as not to fall in step with the columns. A long input can be sampled thinly.
-  sample_stride_ = chunk.index < 16 ? 3 : chunk.index < 256 ? 23 : 127;
+  sample_stride_ = chunk.index < 16 ? 3 : chunk.index < 256 ? 31 : 251;
   next_sample_ = chunk.index % sample_stride_;
   text_ = chunk.text();
   counted_to_ = text_.data();

@@ -31,14 +31,6 @@ struct ParseSetup {
   bool learns() const { return schuss::learns(purpose); }
 };
 
-/// A token on its way to a slot.
-struct Token {
-  uint64_t key;
-  uint32_t word;  ///< Where the slot goes in the block.
-  uint32_t field;
-  uint32_t place[2];  ///< Whatever the parser needs to find its text again.
-};
-
 /// Turns chunks into blocks. Each thread has its own.
 class Parser {
  public:
@@ -56,9 +48,10 @@ class Parser {
   size_t line_of(const char* position);
   void reject(const char* position, std::string column, std::string problem);
 
-  /// Stores each token's slot, or leaves it open. spell(token) gives its text and is called for few of them.
-  template <class Spell>
-  void resolve(std::span<const Token> tokens, Spell spell);
+  /// Stores the slot of each token of one field at word_of(i) in the block, or leaves it open.
+  /// spell(i) gives a token's text, and is called for few of them.
+  template <class WordOf, class Spell>
+  void resolve(uint32_t field, std::span<const uint64_t> keys, WordOf word_of, Spell spell);
   /// Stores the number of a class's spelling, which must lie in a Buffer, or leaves it open.
   void set_class(size_t row, std::string_view text, const char* position) {
     const uint64_t key = token_key(text, kLabelSeed);
@@ -92,36 +85,38 @@ class Parser {
   size_t lines_counted_ = 0;
 };
 
-template <class Spell>
-void Parser::resolve(std::span<const Token> tokens, Spell spell) {
-  const Vocabulary& vocabulary = setup_.vocabulary;
+template <class WordOf, class Spell>
+void Parser::resolve(uint32_t field, std::span<const uint64_t> keys, WordOf word_of, Spell spell) {
   const Dictionary::View dictionary = dictionary_;
-  const HashedSlots hashed = vocabulary.hashed();
+  const HashedSlots hashed = setup_.vocabulary.hashed();
+  const Unknown unknown = unknown_[field];
   uint32_t* words = block_->words.data();
-  constexpr size_t kAhead = 16;
-  for (size_t i = 0; i < tokens.size(); ++i) {
-    const Token& token = tokens[i];
-    const Unknown unknown = unknown_[token.field];
-    if (unknown == Unknown::kAllHashed) {
-      words[token.word] = hashed.slot(token.key);
-      continue;
-    }
-    if (i + kAhead < tokens.size()) dictionary.prefetch(tokens[i + kAhead].key);
-    const uint32_t slot = dictionary.find(token.key);
-    words[token.word] = slot == 0 && unknown == Unknown::kHashed ? hashed.slot(token.key) : slot;
-    if (unknown == Unknown::kOpen && slot == 0) {
-      block_->open_slots.push_back({token.word, static_cast<uint32_t>(block_->new_tokens.size())});
-      block_->new_tokens.add(token.key, token.field, spell(token));
+  if (unknown == Unknown::kAllHashed) {
+    for (size_t i = 0; i < keys.size(); ++i) words[word_of(i)] = hashed.slot(keys[i]);
+  } else {
+    constexpr size_t kAhead = 24;
+    const size_t ahead = dictionary.is_small() ? keys.size() : std::min(kAhead, keys.size());
+    for (size_t i = 0; i < ahead && !dictionary.is_small(); ++i) dictionary.prefetch(keys[i]);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (i + ahead < keys.size()) dictionary.prefetch(keys[i + ahead]);
+      uint32_t slot = dictionary.find(keys[i]);
+      if (unknown == Unknown::kHashed) {
+        slot |= hashed.slot(keys[i]) & (0U - static_cast<uint32_t>(slot == 0));
+      } else if (slot == 0 && unknown == Unknown::kOpen) [[unlikely]] {
+        block_->open_slots.push_back(
+            {static_cast<uint32_t>(word_of(i)), static_cast<uint32_t>(block_->new_tokens.size())});
+        block_->new_tokens.add(keys[i], field, spell(i));
+      }
+      words[word_of(i)] = slot;
     }
   }
   if (!setup_.learns()) return;
   // Whether an open token ends up hashed depends on timing here, so the sample is sorted out later.
-  for (; next_sample_ < tokens.size(); next_sample_ += sample_stride_) {
-    const Token& token = tokens[next_sample_];
-    if (words[token.word] == 0 || words[token.word] >= hashed.first)
-      block_->hashed_sample.add(token.key, token.field, spell(token));
+  for (; next_sample_ < keys.size(); next_sample_ += sample_stride_) {
+    const uint32_t slot = words[word_of(next_sample_)];
+    if (slot == 0 || slot >= hashed.first) block_->hashed_sample.add(keys[next_sample_], field, spell(next_sample_));
   }
-  next_sample_ -= tokens.size();
+  next_sample_ -= keys.size();
 }
 
 }  // namespace schuss

@@ -21,7 +21,8 @@ class TableParser : public Parser {
   using Parser::Parser;
 
  private:
-  static constexpr size_t kTileRows = 128;
+  static constexpr size_t kTileRows = 64;
+  static constexpr size_t kLongestMissing = 4;
 
   /// A column of this source and the word of the record that it fills.
   struct Target {
@@ -45,6 +46,7 @@ class TableParser : public Parser {
     size_t kept = 0;
     for (size_t first = 0; first < picks.size(); first += kTileRows) {
       std::span<uint32_t> tile = std::span(picks).subspan(first, std::min(kTileRows, picks.size() - first));
+      claim_lines(tile.size());
       while (!convert_numbers(tile)) tile = tile.first(tile.size() - std::ranges::remove(tile, kAbsent).size());
       add_records(tile);
       std::memmove(&picks[kept], tile.data(), tile.size_bytes());
@@ -75,6 +77,12 @@ class TableParser : public Parser {
       if (column.role == Role::kWeight) weight_is_absent_ = !reads_labels() || binding_.positions[field] == kAbsent;
       if (column.role == Role::kWeight && !weight_is_absent_) numbers_.push_back(target(Layout::kWeight));
     }
+  }
+
+  /// Another core read the block last. Asking for its lines now hides the wait behind the conversion.
+  void claim_lines(size_t rows) const {
+    const size_t end = std::min(block_->words.capacity(), block_->words.size() + rows * layout_.fixed_words());
+    for (size_t word = block_->words.size(); word < end; word += 16) __builtin_prefetch(block_->words.data() + word, 1);
   }
 
   bool lacks_label(uint32_t pick) const {
@@ -168,44 +176,39 @@ class TableParser : public Parser {
 
   void add_categories(const Target target, std::span<const uint32_t> tile, std::span<const uint32_t> starts) {
     const Pieces cells = rows_.cells(tile, target.position);
-    Token* tokens = scratch(tokens_, tile.size());
+    uint64_t* keys = scratch(keys_, tile.size());
     const uint64_t missing = token_key({text_, 0}, target.seed);
-    for (uint32_t r = 0; r < tile.size(); ++r) {
-      const std::string_view cell = cells[r];
-      uint64_t key = token_key(cell, target.seed);
-      if (cell.size() - 1 < 4 && is_missing(cell)) [[unlikely]] {
-        key = missing;
-      }
-      tokens[r] = {key, starts[r] + target.word, target.field, {r, 0}};
-    }
-    resolve(tokens_,
-            [&](const Token& token) { return token.key == missing ? "" : unquote(cells.raw(token.place[0])); });
+    const auto key_of = [missing, seed = target.seed](std::string_view cell) {
+      return cell.size() - 1 < kLongestMissing && is_missing(cell) ? missing : token_key(cell, seed);
+    };
+    for (size_t r = 0; r < tile.size() && cells.padded; ++r) keys[r] = key_of(cells[r]);
+    for (size_t r = 0; r < tile.size() && !cells.padded; ++r) keys[r] = key_of(cells.raw(r));
+    resolve(
+        target.field, keys_, [starts, word = target.word](size_t r) { return starts[r] + word; },
+        [&](size_t r) { return keys[r] == missing ? "" : unquote(cells.raw(r)); });
   }
 
   void add_record_with_words(uint32_t pick) {
-    tokens_.clear();
+    const size_t first_slot = block_->add_record(layout_.fixed_words() + 1) + layout_.fixed_words() + 1;
     counts_.clear();
-    const auto first_slot = static_cast<uint32_t>(block_->words.size() + layout_.fixed_words() + 1);
     for (const Target& target : texts_) {
       const std::string_view cell = Pieces::unwrap(rows_.raw_cell(pick + target.position));
       if (is_missing(cell)) continue;
-      const size_t first_word = counts_.size();
-      const auto start = static_cast<uint32_t>(lowered_.size());
-      lowered_.resize(start + cell.size());
-      std::memcpy(&lowered_[start], cell.data(), cell.size());
-      for (const WordCounter::Word& word : words_.count(&lowered_[start], cell.size(), target.seed)) {
-        tokens_.push_back({word.key,
-                           first_slot + static_cast<uint32_t>(tokens_.size()),
-                           target.field,
-                           {start + word.start, word.size}});
-        counts_.push_back(std::bit_cast<uint32_t>(counts_.size() == first_word ? -word.count : word.count));
+      std::ranges::copy(cell, scratch(lowered_, cell.size()));
+      const std::vector<WordCounter::Word>& words = words_.count(lowered_.data(), cell.size(), target.seed);
+      keys_.clear();
+      for (const WordCounter::Word& word : words) {
+        counts_.push_back(std::bit_cast<uint32_t>(keys_.empty() ? -word.count : word.count));
+        keys_.push_back(word.key);
       }
+      const size_t first = block_->words.size();
+      block_->words.resize(first + words.size());
+      resolve(
+          target.field, keys_, [first](size_t i) { return first + i; },
+          [&](size_t i) { return std::string_view(&lowered_[words[i].start], words[i].size); });
     }
-    block_->add_record(layout_.fixed_words() + 1 + 2 * tokens_.size());
-    block_->words[first_slot - 1] = static_cast<uint32_t>(tokens_.size());
-    std::ranges::copy(counts_, block_->words.data() + first_slot + tokens_.size());
-    resolve(tokens_, [&](const Token& token) { return std::string_view(&lowered_[token.place[0]], token.place[1]); });
-    lowered_.clear();
+    block_->words[first_slot - 1] = static_cast<uint32_t>(counts_.size());
+    block_->words.insert(block_->words.end(), counts_.begin(), counts_.end());
   }
 
   /// Bad rows were found out of order, so only now can the good rows before each be counted.
@@ -232,7 +235,7 @@ class TableParser : public Parser {
   Buffer<uint32_t> cells_;
   Buffer<float> values_;
   Buffer<uint32_t> others_;
-  Buffer<Token> tokens_;
+  Buffer<uint64_t> keys_;
   WordCounter words_;
   Buffer<char> lowered_;
   std::vector<uint32_t> counts_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "data/input_limits.h"
 #include "formats/cells.h"
@@ -20,7 +21,7 @@ class VwParser : public LineParser {
 
  private:
   static constexpr uint64_t kSeed = 0x2545f4914f6cdd1d;
-  static constexpr uint32_t kUnnamed = 1U << 31;  // marks a token's place as its position among unnamed features
+  static constexpr uint32_t kUnnamed = 1U << 31;  // marks a token's piece as its position among unnamed features
 
   struct Problem {
     std::string_view text;
@@ -29,95 +30,124 @@ class VwParser : public LineParser {
 
   /// The state of one namespace while its features are read.
   struct Space {
-    uint32_t piece;
     uint64_t seed;
     float scale = 1;
     uint32_t unnamed = 0;
   };
 
+  void begin_tile() override { spaces_.clear(); }
+
   void parse_line(uint32_t first, uint32_t end) override {
     uint32_t bar = first;
     while (bar < end && delimiter_after(bar) != '|') ++bar;
-    const std::string_view before_bar(piece(first).data(), piece(std::min(bar, end - 1)).end());
-    if (bar == end) {
-      if (!trim(before_bar).empty()) reject_at(before_bar, "the line has no | before its features. Correct it");
+    std::string_view label = piece(first);
+    std::string_view tag;
+    float importance = 1;
+    float base = 0;
+    const bool is_label_alone = bar == first + 1 && bar < end && delimiter_after(first) == ' ' && piece(bar).empty() &&
+                                !label.empty() && label[0] != '\'' && std::ranges::count(label, ',') == 0;
+    if (!is_label_alone &&
+        !read_prefix({label.data(), piece(std::min(bar, end - 1)).end()}, bar < end, label, tag, importance, base))
       return;
-    }
-    const VwPrefix prefix = read_vw_prefix(before_bar);
-    const std::optional<float> importance = read_optional(prefix.importance, 1);
-    const std::optional<float> base = read_optional(prefix.base, 0);
-    if (!prefix.surplus.empty() || prefix.label.find_first_of(":,") != std::string_view::npos || !importance ||
-        *importance < 0 || !base) {
-      reject_at(before_bar,
-                fmt::format("{} is not a plain label: one label, then at most an importance of 0 or more, a base and "
-                            "a 'tag. Correct it",
-                            in_quotes(trim(before_bar))));
-      return;
-    }
-    const uint32_t* slots = begin_record(prefix.label, end - bar);
+    const uint32_t* slots = begin_record(label, end - bar);
     if (slots == nullptr) return;
-    block_->words[block_->starts.back() + Layout::kWeight] = std::bit_cast<uint32_t>(*importance);
-    block_->words[block_->starts.back() + Layout::kOffset] = std::bit_cast<uint32_t>(*base);
+    block_->words[block_->starts.back() + Layout::kWeight] = std::bit_cast<uint32_t>(importance);
+    block_->words[block_->starts.back() + Layout::kOffset] = std::bit_cast<uint32_t>(base);
 
-    const size_t tokens_before = tokens_.size();
-    tokens_.resize(tokens_before + end - bar);
-    token_ = tokens_.data() + tokens_before;
-    value_ = entry_values_.data();
-    word_ = static_cast<uint32_t>(slots - block_->words.data());
+    first_token_ = tokens_;
     while (pairs_[next_pair_] <= bar) ++next_pair_;
-    problem_.reset();
     for (uint32_t at = bar + 1; at < end && !problem_;) at = read_namespace(at, end);
     if (problem_) {
-      tokens_.resize(tokens_before);
+      tokens_ = first_token_;
+      while (!spaces_.empty() && spaces_.back().first >= tokens_) spaces_.pop_back();
       abandon_record(problem_->text, std::move(problem_->message));
+      problem_.reset();
       return;
     }
-    tokens_.resize(static_cast<size_t>(token_ - tokens_.data()));
-    end_record(prefix.label, tokens_.size() - tokens_before);
-    if (!reads_labels()) block_->tags.emplace_back(prefix.tag);
+    std::iota(&token_words_[first_token_], &token_words_[tokens_], static_cast<uint32_t>(slots - block_->words.data()));
+    end_record(label, tokens_ - first_token_);
+    if (!reads_labels()) block_->tags.emplace_back(tag);
   }
 
-  static std::optional<float> read_optional(std::string_view text, float otherwise) {
-    if (text.empty()) return otherwise;
-    const std::optional<double> value = to_number(text);
-    return value ? to_stored(*value, 0) : std::nullopt;
+  /// Returns whether the line is a row.
+  bool read_prefix(std::string_view text, bool has_bar, std::string_view& label, std::string_view& tag,
+                   float& importance, float& base) {
+    if (!has_bar) {
+      if (!trim(text).empty()) reject_at(text, "the line has no | before its features. Correct it");
+      return false;
+    }
+    const VwPrefix prefix = read_vw_prefix(text);
+    std::tie(label, tag) = std::pair(prefix.label, prefix.tag);
+    const bool is_plain = prefix.surplus.empty() && label.find_first_of(":,") == std::string_view::npos &&
+                          read_if_given(prefix.importance, importance) && importance >= 0 &&
+                          read_if_given(prefix.base, base);
+    if (!is_plain) {
+      reject_at(text, fmt::format("{} is not a plain label: one label, then at most an importance of 0 or more, a base "
+                                  "and a 'tag. Correct it",
+                                  in_quotes(trim(text))));
+    }
+    return is_plain;
+  }
+
+  static bool read_if_given(std::string_view text, float& number) {
+    if (text.empty()) return true;
+    number = to_stored(to_number(text).value_or(NAN), 0).value_or(NAN);
+    return !std::isnan(number);
   }
 
   /// Starts at the piece after a bar, and returns the piece after the next bar.
   uint32_t read_namespace(uint32_t at, uint32_t end) {
-    Space space{at, token_key(piece(at), kSeed)};
+    spaces_.emplace_back(tokens_, at);
+    Space space{token_key(piece(at), kSeed)};
     if (delimiter_after(at) == ':') {
       space.scale = values_[next_pair_++];
       if (std::isnan(space.scale) || delimiter_after(++at) == ':') {
-        return give_up(piece(space.piece), "the scale of this namespace is not a number. Correct it");
+        return give_up(piece(spaces_.back().second), "the scale of this namespace is not a number. Correct it");
       }
     }
-    Token* token = token_;
-    float* out = value_;
-    size_t pair = next_pair_;
-    uint32_t word = word_;
-    for (char delimiter = delimiter_after(at++); delimiter != '|' && at < end; ++at) {
-      const std::string_view name = piece(at);
-      *token = {token_key(name, space.seed), word, 0, {at, space.piece}};
+    while (delimiter_after(at++) != '|' && at < end) {
+      at = read_usual_features(at, end, space);
+      if (is_done_) return at;
+      at = read_unusual_feature(at, space);
+      if (problem_) return end;
+      while (pairs_[next_pair_] <= at) ++next_pair_;
+    }
+    return at;
+  }
+
+  /// Reads features that are a name, or a name and a number. Stops at any other, or is done with the namespace.
+  uint32_t read_usual_features(uint32_t at, uint32_t end, const Space space) {
+    // Copies, which the compiler can keep in registers across the stores.
+    const char* text = text_;
+    const int32_t* cuts = cuts_.cuts.data();
+    const float* number = values_.data() + next_pair_;
+    uint64_t* keys = keys_.data() + tokens_;
+    uint32_t* pieces = token_pieces_.data() + tokens_;
+    float* values = entry_values_.data() + (tokens_ - first_token_);
+    size_t count = 0;
+    char delimiter = ' ';
+    while (delimiter != '|' && at < end) {
+      const std::string_view name(text + cuts[at] + 1, text + cuts[at + 1]);
+      float value = space.scale;
+      uint32_t next = at + 1;
       delimiter = *name.end();
-      float value = name.empty() ? 0 : space.scale;
       if (delimiter == ':') {
-        value *= values_[pair++];
-        delimiter = delimiter_after(++at);
+        value *= *number;
+        delimiter = text[cuts[++next]];
         if (!(std::abs(value) <= kLargestNumber) || delimiter == ':' || name.empty()) [[unlikely]] {
-          at = read_unusual_pair(at, space, *token, value);
-          if (problem_) return end;
-          delimiter = delimiter_after(at);
-          while (pairs_[pair] <= at) ++pair;
+          delimiter = ':';
+          break;
         }
+        ++number;
       }
-      *out = value;
-      const uint32_t kept = value != 0 ? 1 : 0;
-      token += kept;
-      out += kept;
-      word += kept;
+      keys[count] = token_key(name, space.seed);
+      pieces[count] = std::exchange(at, next);
+      values[count] = value;
+      count += name.empty() ? 0 : 1;
     }
-    std::tie(token_, value_, next_pair_, word_) = std::tuple(token, out, pair, word);
+    is_done_ = delimiter != ':';
+    tokens_ += count;
+    next_pair_ = static_cast<size_t>(number - values_.data());
     return at;
   }
 
@@ -130,26 +160,23 @@ class VwParser : public LineParser {
   }
 
   /// A pair with no name, or with a word for a value. Returns its last piece.
-  uint32_t read_unusual_pair(uint32_t at, Space& space, Token& token, float& value) {
-    const std::string_view name = piece(at - 1);
+  uint32_t read_unusual_feature(uint32_t at, Space& space) {
+    const std::string_view name = piece(at);
+    token_pieces_[tokens_] = at++;
     const std::string_view text = long_value(at);
-    const std::optional<double> number = text.empty() ? 1 : to_number(text);
-    if (number) {
-      const std::optional<float> stored = to_stored(*number * static_cast<double>(space.scale), 0);
-      if (!stored) return give_up(text, not_a_number(text, ""));
-      value = *stored;
-      if (name.empty()) {
-        token.key = token_key_of_copy(std::to_string(space.unnamed), space.seed);
-        token.place[0] = kUnnamed | space.unnamed++;
-      }
-      return at;
-    }
-    if (is_digit(text[0]) || text[0] == '-' || text[0] == '+' || text[0] == '.' || lower_case(text) == "nan" ||
-        is_infinity(text)) {
+    float value = 1;  // VW leaves the namespace's scale out for a word
+    if (const std::optional<double> number = text.empty() ? 1 : to_number(text)) {
+      value = to_stored(*number * static_cast<double>(space.scale), 0).value_or(NAN);
+      if (std::isnan(value)) return give_up(text, not_a_number(text, ""));
+      if (name.empty()) token_pieces_[tokens_] = kUnnamed | space.unnamed;
+      name_ = name.empty() ? std::to_string(space.unnamed++) : name;
+    } else if (text.find_first_of("0123456789+-.") == 0 || lower_case(text) == "nan" || is_infinity(text)) {
       return give_up(text, not_a_number(text, "Correct it, or write name=value for a category"));
+    } else {
+      ((name_ = name) += '=') += text;
     }
-    token.key = token_key_of_copy(fmt::format("{}={}", name, text), space.seed);
-    value = 1;  // VW leaves the namespace's scale out here too
+    keys_[tokens_] = token_key_of_copy(name_, space.seed);
+    entry_values_[tokens_++ - first_token_] = value;
     return at;
   }
 
@@ -158,9 +185,9 @@ class VwParser : public LineParser {
     return UINT32_MAX;
   }
 
-  std::string_view spell(const Token& token) {
-    uint32_t at = token.place[0];
-    name_ = piece(token.place[1]);
+  std::string_view spell(size_t token) override {
+    uint32_t at = token_pieces_[token];
+    name_ = piece(std::prev(std::ranges::upper_bound(spaces_, token, {}, &SpaceStart::first))->second);
     if (!name_.empty()) name_ += '^';
     if ((at & kUnnamed) != 0) return name_ += std::to_string(at ^ kUnnamed);
     name_ += piece(at);
@@ -170,15 +197,10 @@ class VwParser : public LineParser {
     return name_;
   }
 
-  void end_tile() override {
-    resolve(tokens_, [&](const Token& token) { return spell(token); });
-    tokens_.clear();
-  }
-
-  Buffer<Token> tokens_;
-  Token* token_ = nullptr;  // where the next feature goes: its token, its value and its slot
-  float* value_ = nullptr;
-  uint32_t word_ = 0;
+  using SpaceStart = std::pair<size_t, uint32_t>;  // a namespace's first token, and the piece that names it
+  std::vector<SpaceStart> spaces_;
+  size_t first_token_ = 0;  // of the line
+  bool is_done_ = false;
   std::optional<Problem> problem_;
   std::string name_;
 };

@@ -1,6 +1,7 @@
 #include "kernels/columns.h"
 
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
@@ -56,6 +57,27 @@ size_t first_beyond_kernel(const float* values, size_t count, float limit) {
   return count;
 }
 
+size_t scale_by_slot_kernel(const uint32_t* slots, std::span<float> values, std::span<const float> factors,
+                            float limit) {
+  const Floats d;
+  const hn::RebindToUnsigned<Floats> words;
+  const auto last = static_cast<uint32_t>(factors.size() - 1);
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= values.size(); i += hn::Lanes(d)) {
+    const auto index =
+        hn::BitCast(hn::RebindToSigned<Floats>(), hn::Min(hn::LoadU(words, slots + i), hn::Set(words, last)));
+    const FloatVector scaled = hn::Mul(hn::LoadU(d, &values[i]), hn::GatherIndex(d, factors.data(), index));
+    if (!hn::AllFalse(d, hn::Gt(hn::Abs(scaled), hn::Set(d, limit)))) break;
+    hn::StoreU(scaled, d, &values[i]);
+  }
+  for (; i < values.size(); ++i) {
+    const float scaled = values[i] * factors[HWY_MIN(slots[i], last)];
+    if (std::abs(scaled) > limit) break;
+    values[i] = scaled;
+  }
+  return i;
+}
+
 void add_to_sums_kernel(Records records, size_t first_word, size_t columns, const float* weights,
                         const ColumnSums& sums) {
   using Doubles = hn::CappedTag<double, kLanes>;
@@ -95,6 +117,11 @@ namespace schuss::kernels {
 HWY_EXPORT(standardise_kernel);
 HWY_EXPORT(first_beyond_kernel);
 HWY_EXPORT(add_to_sums_kernel);
+HWY_EXPORT(scale_by_slot_kernel);
+
+size_t scale_by_slot(const uint32_t* slots, std::span<float> values, std::span<const float> factors, float limit) {
+  return HWY_DYNAMIC_DISPATCH(scale_by_slot_kernel)(slots, values, factors, limit);
+}
 
 void standardise(Records records, const ColumnTransform& transform, std::span<const uint32_t> indicators, float* rows,
                  size_t stride) {

@@ -28,6 +28,10 @@ void standardise(Records records, const ColumnTransform& transform, std::span<co
 /// The position of the first value larger in size than `limit`, or `count`.
 size_t first_beyond(const float* values, size_t count, float limit);
 
+/// Multiplies values[i] by factors[slots[i]], or by the last factor for a later slot. Stops before the first product
+/// that is larger in size than `limit`, and returns its position, or the number of values.
+size_t scale_by_slot(const uint32_t* slots, std::span<float> values, std::span<const float> factors, float limit);
+
 /// Weighted sums over the values that are present. Each array is padded to a multiple of kLanes.
 struct ColumnSums {
   double* weight;

@@ -12,4 +12,10 @@ namespace schuss::kernels {
 /// parser, and returns their number. `values` must lie in a Buffer.
 size_t parse_decimals(const Pieces& pieces, char point, double origin, float* values, uint32_t* others);
 
+inline constexpr uint32_t kNoIndex = UINT32_MAX;
+
+/// Converts whole numbers of up to seven digits without padding, and writes kNoIndex for what it leaves to a general
+/// parser. `indices` must lie in a Buffer.
+void parse_indices(const Pieces& pieces, uint32_t* indices);
+
 }  // namespace schuss::kernels

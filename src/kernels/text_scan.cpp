@@ -15,20 +15,32 @@ namespace {
 constexpr size_t kBlock = 64;
 using Bytes = hn::CappedTag<uint8_t, kBlock>;
 
-/// Bit i tells whether byte i of the block is one of the characters.
-template <class... Chars>
-HWY_INLINE uint64_t where(const char* block, Chars... characters) {
+/// Bit i tells whether byte i of the block passes the test.
+template <class Test>
+HWY_INLINE uint64_t bytes_that(const char* block, Test test) {
   const Bytes d;
   uint64_t bits = 0;
   for (size_t i = 0; i < kBlock; i += hn::Lanes(d)) {
-    const auto bytes = hn::LoadU(d, reinterpret_cast<const uint8_t*>(block) + i);
-    auto found = hn::FirstN(d, 0);
-    ((found = hn::Or(found, hn::Eq(bytes, hn::Set(d, static_cast<uint8_t>(characters))))), ...);
     uint64_t lanes = 0;
-    hn::StoreMaskBits(d, found, reinterpret_cast<uint8_t*>(&lanes));
+    hn::StoreMaskBits(d, test(hn::LoadU(d, reinterpret_cast<const uint8_t*>(block) + i)),
+                      reinterpret_cast<uint8_t*>(&lanes));
     bits |= lanes << i;
   }
   return bits;
+}
+
+template <class... Chars>
+HWY_INLINE uint64_t where(const char* block, char character, Chars... others) {
+  return bytes_that(block, [=](hn::Vec<Bytes> bytes) HWY_ATTR {
+    auto found = hn::Eq(bytes, hn::Set(Bytes(), static_cast<uint8_t>(character)));
+    ((found = hn::Or(found, hn::Eq(bytes, hn::Set(Bytes(), static_cast<uint8_t>(others))))), ...);
+    return found;
+  });
+}
+
+HWY_INLINE uint64_t up_to(const char* block, uint8_t highest) {
+  return bytes_that(
+      block, [=](hn::Vec<Bytes> bytes) HWY_ATTR { return hn::Eq(hn::Min(bytes, hn::Set(Bytes(), highest)), bytes); });
 }
 
 HWY_INLINE uint64_t first_bits(size_t count) { return count >= kBlock ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
@@ -129,11 +141,16 @@ void cut_cells_kernel(std::string_view text, char separator, char quote, Cuts& c
   for (size_t start = 0; start < text.size(); start += kBlock) {
     const char* block = text.data() + start;
     const uint64_t valid = first_bits(text.size() - start);
-    const uint64_t outside = ~quotes.inside(start) & valid;
     const uint64_t line_feeds = where(block, '\n') & valid;
+    const uint64_t delimiters = (where(block, separator) & valid) | line_feeds;
     line_breaks += static_cast<size_t>(std::popcount(line_feeds));
-    padding |= where(block, ' ', '\r', tab) & valid;
-    writer.add(start, (where(block, separator) | line_feeds) & outside, line_feeds & outside);
+    uint64_t outside = ~uint64_t{0};
+    // One comparison rules out quotes and white space, which most blocks of numbers lack.
+    if (quotes.open() || (up_to(block, '"') & ~delimiters) != 0) {
+      outside = ~quotes.inside(start);
+      padding |= where(block, ' ', '\r', tab) & valid;
+    }
+    writer.add(start, delimiters & outside, line_feeds & outside);
   }
   writer.finish();
   cuts.line_breaks = line_breaks;

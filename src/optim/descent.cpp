@@ -27,7 +27,7 @@ Descent::Descent(const DescentSettings& settings, const Weights& start)
       dense_gradient_(zeros<float>(shape_.dense_size())),
       average_(shape_) {
   mark_penalised();
-  extend(start.shape.slots);
+  extend(start.shape.slots, 0);
   // FTRL derives its weights, so it must be given the sums that they come from.
   const float leader = settings.rule.follows_leader() ? -std::sqrt(settings.rule.prior) : 0;
   const auto set = [&](float* cell, size_t plane_size, float value) {
@@ -127,9 +127,7 @@ uint64_t Descent::epoch_end() const {
 
 void Descent::end_epoch() {
   // FTRL needs no settling, and is brought up to date only for the average.
-  const size_t slots = !settings_.rule.follows_leader() ? shape_.slots
-                       : settings_.averages             ? std::min(shape_.slots, settings_.averaged_slots)
-                                                        : 0;
+  const size_t slots = !settings_.rule.follows_leader() ? shape_.slots : average_.shape.slots;
   if (settings_.rule.is_lazy()) kernels::catch_up_all(updater(), slots);
   if (settings_.averages) blend_into(average_);
   epoch_start_ = rows_;
@@ -140,7 +138,7 @@ void Descent::blend_into(Weights& average) const {
   if (rows_ == 0) return;
   const auto share =
       static_cast<float>(1 - std::pow(static_cast<double>(epoch_start_) / static_cast<double>(rows_), 3));
-  average.extend(std::min(shape_.slots, settings_.averaged_slots));
+
   float* mean = average.values.data();
   for (size_t i = 0; i < shape_.dense_size(); ++i) mean[i] += share * (dense_[i] - mean[i]);
   mean += shape_.dense_size();
@@ -180,7 +178,8 @@ Weights Descent::collect(bool averaged) const {
   return weights;
 }
 
-void Descent::extend(size_t slots) {
+void Descent::extend(size_t slots, size_t averaged_slots) {
+  if (settings_.averages) average_.extend(std::min(slots, averaged_slots));
   if (slots <= shape_.slots) return;
   shape_.slots = slots;
   shape_.check_size();

@@ -13,8 +13,7 @@ struct DescentSettings {
   kernels::UpdateRule rule;
   uint64_t batch_size = 1;
   bool averages = false;
-  /// The later slots hold rare features, which gain nothing from averaging.
-  uint64_t averaged_slots = UINT64_MAX;
+
   /// The fewest rows between two visits to all weights, which average them and settle their penalties.
   uint64_t epoch_rows = 16;
 };
@@ -45,7 +44,8 @@ class Descent {
   uint64_t rows() const { return rows_; }
 
   // A stream brings new features and classes, and outgrows its scales.
-  void extend(size_t slots);
+  /// Slots from `averaged_slots` on hold rare features, which gain nothing from averaging.
+  void extend(size_t slots, size_t averaged_slots = SIZE_MAX);
   void set_loss(const kernels::LossFunction& loss);
   void multiply_column(size_t column, float factor);
   void multiply_slot(size_t slot, float factor);

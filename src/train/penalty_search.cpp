@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kFolds = 5;
 constexpr size_t kEnoughTestRows = 20'000;
-constexpr double kTolerance = 2e-5;
+constexpr double kTolerance = 1e-4;
 constexpr int kMostPassesAFit = 60;
 constexpr float kLargestLogLoss = 16;  // a class that a fold has never seen must not decide the choice
 
@@ -185,22 +185,26 @@ Tuning search_penalty(Session& session, Problem& problem, bool may_rescale) {
   // A penalty of 1 / rows is a prior belief that each standardised weight is about 1.
   const Penalty first = is_given ? tuning.penalty : Penalty{.l2 = 1 / path->train_rows()};
   Path::Trial best = path->fit(first);
-  const Scaling other =
-      looks_like_words(problem.reading().schema, problem.survey()) ? Scaling::kWords : Scaling::kTight;
+  // Clipping can be judged at the first penalty, but words have a very different best one.
+  const bool may_be_words = may_rescale && looks_like_words(problem.reading().schema, problem.survey());
+  double l2 = may_be_words ? walk(*path, first.l2, best) : first.l2;
+  const Scaling other = may_be_words ? Scaling::kWords : Scaling::kTight;
   if (may_rescale && problem.set_scaling(other)) {
     auto other_path = std::make_unique<Path>(session, problem);
     Path::Trial trial = other_path->fit(first);
+    const double other_l2 = may_be_words ? walk(*other_path, first.l2, trial) : first.l2;
     constexpr double kClearGain = 0.02;
     if (trial.cost < best.cost * (1 - kClearGain)) {
-      std::tie(path, best, tuning.scaling) = std::tuple(std::move(other_path), std::move(trial), other);
-      if (other == Scaling::kWords)
+      std::tie(path, best, l2, tuning.scaling) = std::tuple(std::move(other_path), std::move(trial), other_l2, other);
+      if (may_be_words)
         session.note(
             "Weighted the features as words (tf-idf), which validates better. --l2 or --no-scale keeps them plain.");
     }
   }
   problem.set_scaling(tuning.scaling);
+  if (!is_given && !may_be_words) l2 = walk(*path, first.l2, best);
   // The same prior weighs less against more rows.
-  if (!is_given) tuning.penalty.l2 = two_digits(walk(*path, first.l2, best) * path->train_rows() / rows);
+  if (!is_given) tuning.penalty.l2 = two_digits(l2 * path->train_rows() / rows);
   tuning.held_out = std::move(best.held_out);
   return tuning;
 }

@@ -33,9 +33,8 @@ DescentSettings descent_settings(const Options& options, const Target& target, c
                    .prior = 1 / (step_rows * step_rows)};
   // An average has no zeros, and zeros are the point of L1.
   settings.averages = !options.no_average && !is_batch && settings.rule.kind != Update::kPlain && penalty.l1 == 0;
-  settings.averaged_slots = vocabulary.hashed().first;
-  settings.epoch_rows =
-      std::max<uint64_t>(16, pass_rows > 0 ? std::min(vocabulary.scaled_slots() / 4, pass_rows / 8) : 0);
+
+  settings.epoch_rows = std::max<uint64_t>(16, pass_rows > 0 ? std::min(vocabulary.own_slots() / 4, pass_rows / 8) : 0);
   return settings;
 }
 

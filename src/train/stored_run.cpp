@@ -72,14 +72,16 @@ class StoredRun {
       return;
     }
     descent_ = std::make_unique<Descent>(descent_settings(session_, problem_, plan_), start);
-    descent_->extend(problem_.shape().slots);
+    descent_->extend(problem_.shape().slots, problem_.reading().vocabulary->own_slots());
   }
 
   void start_lbfgs(Weights start) {
     // A small problem is solved to the last digit. In a large one, sampling error dwarfs what is left.
     const bool is_small = problem_.store().bytes() * problem_.shape().width <= uint64_t{1} << 21;
     const bool is_dense = problem_.shape().slots <= 1;
-    const double tolerance = is_small ? 1e-13 : !plan_.descends || is_dense ? 1e-9 : 1e-6;
+    const double tolerance = is_small && (is_dense || !plan_.descends) ? 1e-13
+                             : !plan_.descends || is_dense             ? 1e-9
+                                                                       : 1e-6;
     start.extend(problem_.shape().slots);
     lbfgs_ = std::make_unique<Lbfgs>(std::move(start), plan_.tuning.penalty, tolerance);
     descent_.reset();

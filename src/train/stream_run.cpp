@@ -104,7 +104,7 @@ class StreamRun {
   void learn(Records records, size_t slot) {
     if (coding_.class_of_code.size() <= labels_.names().size()) code_new_labels();
     surveyor_->add(records, slot, labels_.names().size(), 0);
-    descent_->extend(model_.vocabulary->slots());
+    descent_->extend(model_.vocabulary->slots(), model_.vocabulary->own_slots());
     std::swap(recent_[0], recent_[1]);
     auto& [batch, costs] = recent_[1];
     Featuriser{layout_, model_.scales, model_.target, coding_}.fill(records, batch);
