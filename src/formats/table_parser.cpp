@@ -21,7 +21,7 @@ class TableParser : public Parser {
   using Parser::Parser;
 
  private:
-  static constexpr size_t kTileRows = 64;
+  static constexpr size_t kTileRows = 32;
   static constexpr size_t kLongestMissing = 4;
 
   /// A column of this source and the word of the record that it fills.

@@ -45,7 +45,9 @@ HWY_INLINE Word integer_of(Word digits) {
   const hn::Repartition<int16_t, Words> i16;
   const hn::Repartition<uint32_t, Words> u32;
   const hn::Repartition<int32_t, Words> i32;
-  const auto pairs = hn::ShiftRight<8>(hn::Mul(hn::BitCast(u16, digits), hn::Set(u16, 10 * 256 + 1)));
+  uint16_t pair_factor = 10 * 256 + 1;
+  __asm__("" : "+r"(pair_factor));  // GCC would turn a product with a known constant into four instructions
+  const auto pairs = hn::ShiftRight<8>(hn::Mul(hn::BitCast(u16, digits), hn::Set(u16, pair_factor)));
   auto odd = hn::Zero(i32);
   const auto even = hn::ReorderWidenMulAccumulate(i32, hn::BitCast(i16, pairs),
                                                   hn::BitCast(i16, hn::Set(i32, 65536 + 100)), hn::Zero(i32), odd);
@@ -149,7 +151,11 @@ HWY_INLINE bool take_signs(const char* text, size_t count, Tile& tile, uint64_t*
   }
   if (hn::AllTrue(d, hn::Eq(hn::ShiftRight<4>(longest), hn::Zero(d)))) return false;
 #pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i) tile.earlier[i] = load_word(text + (tile.bounds[i] >> 32) - 16);
+  for (size_t i = 0; i < count; ++i) {
+    uint64_t word = load_word(text + (tile.bounds[i] >> 32) - 16);
+    __asm__("" : "+r"(word));  // packing the words into a vector is slower than storing them
+    tile.earlier[i] = word;
+  }
   return true;
 }
 

@@ -1,5 +1,6 @@
 #include "kernels/text_scan.h"
 
+#include <array>
 #include <bit>
 
 #undef HWY_TARGET_INCLUDE
@@ -79,6 +80,18 @@ class QuoteTracker {
   size_t after_closing_ = 0;
 };
 
+/// For each byte, the positions of its set bits.
+constexpr auto kSetBits = [] {
+  std::array<std::array<uint8_t, 8>, 256> table{};
+  for (size_t byte = 0; byte < table.size(); ++byte) {
+    size_t count = 0;
+    for (uint8_t bit = 0; bit < 8; ++bit) {
+      if ((byte >> bit & 1) != 0) table[byte][count++] = bit;
+    }
+  }
+  return table;
+}();
+
 class CutWriter {
  public:
   CutWriter(size_t text_size, Cuts& cuts)
@@ -99,12 +112,17 @@ class CutWriter {
       line_feeds &= line_feeds - 1;
     } while (line_feeds != 0);
 
-    int32_t* out = next_;
-    next_ += std::popcount(delimiters);
-    for (size_t i = 0; i < usual_; i += 4, out += 4) write_four(start, delimiters, out);
-    if (HWY_UNLIKELY(delimiters != 0)) {
-      for (; delimiters != 0; out += 4) write_four(start, delimiters, out);
-      usual_ = HWY_MIN(usual_ + 4, size_t{20});
+    const hn::CappedTag<int32_t, 8> d;
+    const hn::Rebind<uint8_t, decltype(d)> narrow;
+    auto base = hn::Set(d, static_cast<int32_t>(start));
+#pragma GCC unroll 8
+    for (size_t byte = 0; byte < kBlock / 8; ++byte, delimiters >>= 8) {
+      const auto bits = static_cast<uint8_t>(delimiters);
+      for (size_t i = 0; i < 8; i += hn::Lanes(d)) {
+        hn::StoreU(hn::Add(base, hn::PromoteTo(d, hn::LoadU(narrow, &kSetBits[bits][i]))), d, next_ + i);
+      }
+      next_ += std::popcount(uint32_t{bits});
+      base = hn::Add(base, hn::Set(d, 8));
     }
   }
 
@@ -114,20 +132,10 @@ class CutWriter {
   }
 
  private:
-  static HWY_INLINE void write_four(size_t start, uint64_t& bits, int32_t* out) {
-    for (int i = 0; i < 4; ++i) {
-      int32_t position = static_cast<int32_t>(start) + std::countr_zero(bits);
-      __asm__("" : "+r"(position));  // packing the four into a vector is slower than storing them
-      out[i] = position;
-      bits &= bits - 1;
-    }
-  }
-
   Cuts& cuts_;
   int32_t* first_;
   int32_t* next_;
   uint32_t* next_line_;
-  size_t usual_ = 4;
 };
 
 }  // namespace
