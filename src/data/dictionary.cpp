@@ -7,8 +7,8 @@ Dictionary::Dictionary() { grow(256); }
 void Dictionary::insert(uint64_t key, uint32_t slot) {
   // A second probe costs a mispredicted branch, so a table that fits in the cache is kept mostly empty.
   const size_t capacity = tables_.back()->entries.size();
-  const size_t most = capacity <= 32768 ? capacity / 8 : capacity * 3 / 8;
-  if (++size_ > most) grow(capacity <= 32768 || capacity >= (1 << 20) ? 2 * capacity : 4 * capacity);
+  const size_t most = capacity <= 32768 ? capacity / 8 : capacity / 3;
+  if (++size_ > most) grow(capacity < 65536 || capacity >= (1 << 20) ? 2 * capacity : 4 * capacity);
   place(view(), {key, slot});
 }
 

@@ -24,12 +24,20 @@ class Dictionary {
    public:
     /// 0 if the key is absent.
     uint32_t find(uint64_t key) const {
-      // Hit or miss is hard to predict, so only the need for another probe takes a branch.
       for (size_t i = home(key);; i = (i + 1) & mask_) {
-        const uint64_t found = std::atomic_ref(entries_[i].key).load(std::memory_order_acquire);
-        const uint32_t slot = std::atomic_ref(entries_[i].slot).load(std::memory_order_relaxed);
+        const uint64_t found = key_at(i);
+        if (found == key) [[likely]] {
+          return slot_at(i);
+        }
+        if (found == 0) return 0;
+      }
+    }
+    /// Where hit or miss is hard to predict: only the need for another probe takes a branch.
+    uint32_t find_or(uint64_t key, uint32_t otherwise) const {
+      for (size_t i = home(key);; i = (i + 1) & mask_) {
+        const uint64_t found = key_at(i);
         if (std::min(found, found ^ key) == 0) [[likely]] {
-          return slot & (0U - static_cast<uint32_t>(found == key));
+          return otherwise ^ ((otherwise ^ slot_at(i)) & (0U - static_cast<uint32_t>(found == key)));
         }
       }
     }
@@ -39,6 +47,8 @@ class Dictionary {
 
    private:
     friend class Dictionary;
+    uint64_t key_at(size_t i) const { return std::atomic_ref(entries_[i].key).load(std::memory_order_acquire); }
+    uint32_t slot_at(size_t i) const { return std::atomic_ref(entries_[i].slot).load(std::memory_order_relaxed); }
     size_t home(uint64_t key) const { return (key >> 32) & mask_; }  // the low bits choose a hashed slot
 
     Entry* entries_ = nullptr;

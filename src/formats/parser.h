@@ -75,6 +75,20 @@ class Parser {
   static constexpr uint64_t kLabelSeed = 0x6c62272e07bb0142;
   enum class Unknown : uint8_t { kOpen, kIgnored, kHashed, kAllHashed };
 
+  /// Calls visit(i, key) for each key, some way behind a prefetch of its entry.
+  static void look_up(const Dictionary::View dictionary, std::span<const uint64_t> keys, auto visit) {
+    size_t i = 0;
+    if (!dictionary.is_small()) {
+      const size_t ahead = std::min<size_t>(32, keys.size());
+      for (const uint64_t key : keys.first(ahead)) dictionary.prefetch(key);
+      for (; i + ahead < keys.size(); ++i) {
+        dictionary.prefetch(keys[i + ahead]);
+        visit(i, keys[i]);
+      }
+    }
+    for (; i < keys.size(); ++i) visit(i, keys[i]);
+  }
+
   std::vector<Unknown> unknown_;  // for each field: what becomes of a token that is not in the dictionary
   Dictionary::View dictionary_;
   Dictionary::View labels_;
@@ -93,21 +107,19 @@ void Parser::resolve(uint32_t field, std::span<const uint64_t> keys, WordOf word
   uint32_t* words = block_->words.data();
   if (unknown == Unknown::kAllHashed) {
     for (size_t i = 0; i < keys.size(); ++i) words[word_of(i)] = hashed.slot(keys[i]);
+  } else if (unknown == Unknown::kHashed) {
+    look_up(dictionary, keys,
+            [=](size_t i, uint64_t key) { words[word_of(i)] = dictionary.find_or(key, hashed.slot(key)); });
   } else {
-    constexpr size_t kAhead = 24;
-    const size_t ahead = dictionary.is_small() ? keys.size() : std::min(kAhead, keys.size());
-    for (size_t i = 0; i < ahead && !dictionary.is_small(); ++i) dictionary.prefetch(keys[i]);
-    for (size_t i = 0; i < keys.size(); ++i) {
-      if (i + ahead < keys.size()) dictionary.prefetch(keys[i + ahead]);
-      uint32_t slot = dictionary.find(keys[i]);
-      if (unknown == Unknown::kHashed) {
-        slot |= hashed.slot(keys[i]) & (0U - static_cast<uint32_t>(slot == 0));
-      } else if (slot == 0 && unknown == Unknown::kOpen) [[unlikely]] {
-        block_->open_slots.push_back(
-            {static_cast<uint32_t>(word_of(i)), static_cast<uint32_t>(block_->new_tokens.size())});
-        block_->new_tokens.add(keys[i], field, spell(i));
-      }
-      words[word_of(i)] = slot;
+    uint32_t lowest = 1;
+    look_up(dictionary, keys, [=, &lowest](size_t i, uint64_t key) {
+      lowest = std::min(lowest, words[word_of(i)] = dictionary.find(key));
+    });
+    for (size_t i = 0; lowest == 0 && unknown == Unknown::kOpen && i < keys.size(); ++i) {
+      if (words[word_of(i)] != 0) continue;
+      block_->open_slots.push_back(
+          {static_cast<uint32_t>(word_of(i)), static_cast<uint32_t>(block_->new_tokens.size())});
+      block_->new_tokens.add(keys[i], field, spell(i));
     }
   }
   if (!setup_.learns()) return;

@@ -35,7 +35,30 @@ class VwParser : public LineParser {
     uint32_t unnamed = 0;
   };
 
-  void begin_tile() override { spaces_.clear(); }
+  /// Takes the number from each pair that has no name or a second colon, so that one test finds all unusual pairs.
+  void begin_tile() override {
+    spaces_.clear();
+    const uint32_t* pairs = pairs_.data();
+    const size_t count = values_.size();
+    uint32_t chained = 0;
+    for (size_t i = 0; i < count; ++i) chained |= pairs[i] + 1 == pairs[i + 1] ? 1 : 0;
+    const int32_t* cuts = cuts_.cuts.data();
+    const std::string_view text =
+        count > 0 ? std::string_view(text_ + cuts[pairs[0]] + 1, text_ + cuts[pairs[count - 1] + 1] + 1) : "";
+    if (chained == 0 && !has_unnamed_pair(text)) return;
+    for (size_t i = 0; i < count; ++i) {
+      const bool is_unnamed = piece(pairs[i]).empty() && (pairs[i] == 0 || delimiter_after(pairs[i] - 1) != '|');
+      if (is_unnamed || pairs[i] + 1 == pairs[i + 1]) values_[i] = NAN;
+    }
+  }
+
+  static bool has_unnamed_pair(std::string_view text) {
+    uint8_t found = text.starts_with(':') ? 1 : 0;
+    for (size_t i = 1; i < text.size(); ++i)
+      found |= static_cast<uint8_t>(static_cast<int>(text[i] == ':') &
+                                    static_cast<int>(static_cast<uint8_t>(text[i - 1]) <= ' '));
+    return found != 0;
+  }
 
   void parse_line(uint32_t first, uint32_t end) override {
     uint32_t bar = first;
@@ -119,35 +142,37 @@ class VwParser : public LineParser {
   uint32_t read_usual_features(uint32_t at, uint32_t end, const Space space) {
     // Copies, which the compiler can keep in registers across the stores.
     const char* text = text_;
+    const uint64_t seed = space.seed;
     const int32_t* cuts = cuts_.cuts.data();
-    const float* number = values_.data() + next_pair_;
-    uint64_t* keys = keys_.data() + tokens_;
+    uint64_t* key = keys_.data() + tokens_;
     uint32_t* pieces = token_pieces_.data() + tokens_;
     float* values = entry_values_.data() + (tokens_ - first_token_);
-    size_t count = 0;
-    char delimiter = ' ';
-    while (delimiter != '|' && at < end) {
-      const std::string_view name(text + cuts[at] + 1, text + cuts[at + 1]);
-      float value = space.scale;
-      uint32_t next = at + 1;
-      delimiter = *name.end();
-      if (delimiter == ':') {
-        value *= *number;
-        delimiter = text[cuts[++next]];
-        if (!(std::abs(value) <= kLargestNumber) || delimiter == ':' || name.empty()) [[unlikely]] {
-          delimiter = ':';
-          break;
-        }
-        ++number;
+    const auto add = [&](uint32_t piece, float value) {
+      *key++ = token_key({text + cuts[piece] + 1, text + cuts[piece + 1]}, seed);
+      *pieces++ = piece;
+      *values++ = value;
+    };
+    const uint32_t* pair = pairs_.data() + next_pair_;
+    const float* number = values_.data() + next_pair_;
+    is_done_ = true;
+    for (char delimiter = ' '; delimiter != '|' && at < end; delimiter = text[cuts[at]]) {
+      if (at != *pair) {
+        if (cuts[at] + 1 != cuts[at + 1]) add(at, space.scale);
+        ++at;
+        continue;
       }
-      keys[count] = token_key(name, space.seed);
-      pieces[count] = std::exchange(at, next);
-      values[count] = value;
-      count += name.empty() ? 0 : 1;
+      const float value = *number * space.scale;
+      if (!(std::abs(value) <= kLargestNumber)) [[unlikely]] {
+        is_done_ = false;
+        break;
+      }
+      add(at, value);
+      at += 2;
+      ++pair;
+      ++number;
     }
-    is_done_ = delimiter != ':';
-    tokens_ += count;
-    next_pair_ = static_cast<size_t>(number - values_.data());
+    tokens_ = static_cast<size_t>(key - keys_.data());
+    next_pair_ = static_cast<size_t>(pair - pairs_.data());
     return at;
   }
 

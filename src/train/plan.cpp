@@ -55,8 +55,8 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
     const Batch batch = problem.featuriser().batch_of(sample.first(std::min(rows, sample.size())));
     const Weights start =
         known != nullptr ? known->weights : starting_weights(problem.shape(), problem.target(), options);
-    plan.rate =
-        search_rate(descent_settings(session, problem, plan), start, problem.shape().slots, batch, session.pool());
+    plan.rate = search_rate(descent_settings(session, problem, plan), start, problem.shape().slots, batch,
+                            options.no_scale ? INFINITY : 30, session.pool());
   }
   check_rate(descent_settings(session, problem, plan).rule);
   return plan;

@@ -51,7 +51,7 @@ double trial_cost(const DescentSettings& settings, const Weights& start, size_t 
 
 }  // namespace
 
-double search_rate(DescentSettings settings, const Weights& start, size_t slots, const Batch& sample,
+double search_rate(DescentSettings settings, const Weights& start, size_t slots, const Batch& sample, double highest,
                    ThreadPool& pool) {
   settings.averages = false;
   settings.batch_size = std::min<uint64_t>(settings.batch_size, sample.count);
@@ -69,12 +69,14 @@ double search_rate(DescentSettings settings, const Weights& start, size_t slots,
   };
 
   const int first = first_rung(settings.rule, sample);
+  if (std::ranges::min(sample.labels) == std::ranges::max(sample.labels)) return rate_on(first);  // nothing to learn
   try_rungs({first, first + 1});
   // Walk from the better of the two away from the other, for as long as that pays.
   const int direction = costs[first + 1] < costs[first] ? 1 : -1;
   int best = direction > 0 ? first + 1 : first;
   for (int steps = 0; steps < 20; ++steps) {
     const int next = best + direction;
+    if (rate_on(next) > highest) break;
     if (!costs.contains(next)) try_rungs({next, next + direction});
     if (!(costs[next] < costs[best] * 0.998) && std::isfinite(costs[best])) break;
     best = next;

@@ -106,7 +106,8 @@ StreamStart start_stream(Session& session, const Input& input, const ModelData* 
       descent_settings(options, model.target, head->vocabulary, {options.l1.value_or(0), options.l2.value_or(0)}, 0);
   if (!options.rate) {
     const Batch batch = Featuriser{layout, model.scales, model.target, coding}.batch_of(survey.sample);
-    settings.rule.rate = search_rate(settings, model.weights, head->vocabulary.slots(), batch, session.pool());
+    settings.rule.rate = search_rate(settings, model.weights, head->vocabulary.slots(), batch,
+                                     options.no_scale ? INFINITY : 3, session.pool());
   }
   check_rate(settings.rule);
   start.rate = settings.rule.rate;
