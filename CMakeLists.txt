@@ -40,6 +40,9 @@ target_link_libraries(schuss_library
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::native)
 set_source_files_properties(src/api/model.cpp PROPERTIES COMPILE_DEFINITIONS SCHUSS_VERSION="${PROJECT_VERSION}")
+# The kernels choose their own vectors. Merging their scalar stores into more only adds shuffles.
+file(GLOB kernel_sources src/kernels/*.cpp)
+set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
 unite_by_folder(schuss_library)
 
 file(GLOB program_sources CONFIGURE_DEPENDS apps/cli/*.cpp)

@@ -24,7 +24,8 @@ class RowStore {
 
   uint64_t rows() const { return end_.row; }
   uint64_t bytes() const { return end_.word * sizeof(uint32_t); }
-  uint64_t bytes_in_memory() const { return memory_words_ * sizeof(uint32_t); }
+  /// Of the budget.
+  uint64_t spare_bytes() const { return (budget_words_ - memory_words_) * sizeof(uint32_t); }
   size_t runs() const { return run_starts_.size() - 1; }
   uint64_t first_row(size_t run) const { return run_starts_[run].row; }
 

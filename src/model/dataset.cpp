@@ -24,7 +24,9 @@ Dataset::Dataset(const RowStore& store, uint64_t seed, RankRange range, const Fe
       featuriser_(std::make_shared<Featuriser>(featuriser)),
       words_(store.bytes() / sizeof(uint32_t)) {
   constexpr uint64_t kKeptBytes = uint64_t{24} << 20;
-  if (store.bytes() > kKeptBytes) return;
+  // Scaling sparse entries costs as much as using them, and they take many passes. Two datasets may be alive at once.
+  const bool is_worth_memory = featuriser.layout.has_entries && 4 * store.bytes() <= store.spare_bytes();
+  if (store.bytes() > kKeptBytes && !is_worth_memory) return;
   kept_.resize(parts());
   parallel_for(pool, kept_.size(), [&](size_t i) {
     Scratch scratch;

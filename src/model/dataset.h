@@ -23,7 +23,7 @@ class Dataset {
   Dataset() = default;
   /// Makes the features once and keeps them.
   Dataset(Records records, const Featuriser& featuriser, ThreadPool& pool);
-  /// Makes them anew on each use, unless they are few. Refers to the store and to the parts of the featuriser.
+  /// Makes them anew on each use, unless keeping them is cheap. Refers to the store and to the parts of the featuriser.
   Dataset(const RowStore& store, uint64_t seed, RankRange range, const Featuriser& featuriser, ThreadPool& pool);
 
   /// Both must keep their features.
