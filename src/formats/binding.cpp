@@ -37,8 +37,14 @@ std::vector<uint32_t> find_names(const Schema& schema, const std::vector<std::st
   return positions;
 }
 
+/// Without names, only the training data tells missing values at the end of the rows from separators left there.
+size_t width_by_position(const Schema& schema, const Source& source) {
+  const size_t filled = source.first_record.size();
+  return std::clamp(schema.columns.size(), filled, filled + source.empty_last_cells);
+}
+
 std::vector<uint32_t> bind_positions(const Schema& schema, const Source& source, Purpose purpose) {
-  const size_t width = source.first_record.size();
+  const size_t width = width_by_position(schema, source);
   const bool lacks_label = purpose == Purpose::kPredict && width + 1 == schema.columns.size();
   if (width != schema.columns.size() && !lacks_label) {
     fail("{} has {} and no header with the expected names, so it needs the {} of the training data, in their order",
@@ -89,7 +95,7 @@ Binding bind(const Schema& schema, const Source& source, Purpose purpose) {
                               ? source.has_header
                               : 2 * named >= names.size() || (schema.has_header && source.has_header && named > 0);
   const bool by_name = has_header && (schema.has_header || 2 * named >= names.size());
-  Binding binding{has_header, names.size(),
+  Binding binding{has_header, by_name ? names.size() : width_by_position(schema, source),
                   by_name ? bind_names(schema, names, source, purpose) : bind_positions(schema, source, purpose)};
   if (by_name && learns(purpose)) {
     std::vector<bool> used(names.size());

@@ -77,6 +77,7 @@ std::optional<double> read_number(std::string_view cell, char point) {
   if (negative) cell = trim(cell.substr(1, cell.size() - 2));
   negative = negative || take_minus(cell);
   if (!negative) take_prefix(cell, "+");
+  negative = negative || take_suffix(cell, "-");  // as SAP and COBOL write it
   const bool percent = take_suffix(cell, "%");
   for (const std::string_view currency : kCurrencies) {
     if (take_prefix(cell, currency)) {
@@ -92,7 +93,10 @@ std::optional<double> read_number(std::string_view cell, char point) {
 
 bool is_runaway_quote(std::string_view raw_cell) {
   const std::string_view cell = trim(raw_cell);
-  return cell.starts_with('"') && !cell.ends_with('"') && cell.find('\n') != std::string_view::npos;
+  if (!cell.starts_with('"') || cell.find('\n') == std::string_view::npos) return false;
+  size_t quote = cell.find('"', 1);
+  while (quote < cell.size() - 1 && cell[quote + 1] == '"') quote = cell.find('"', quote + 2);
+  return quote != cell.size() - 1;
 }
 
 std::string unquote(std::string_view raw_cell) {

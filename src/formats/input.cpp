@@ -10,6 +10,7 @@
 #include "formats/byte_stream.h"
 #include "formats/packed_rows.h"
 #include "formats/sniff.h"
+#include "formats/sniff_table.h"
 #include "kernels/text_scan.h"
 
 namespace schuss {
@@ -70,6 +71,7 @@ class Input::OpenFile {
     read_more(rest_, kChunkBytes);
     if (text_of(rest_).starts_with("\xef\xbb\xbf")) drop_start(3);
     check_is_text(text_of(rest_), source_->name);
+    if (ended_ && trim(text_of(rest_)).empty()) rest_.clear();  // as empty as a file without bytes, and of no format
     source_->lone_returns = text_of(rest_).find('\n') >= rest_.size() - 1 && std::ranges::count(rest_, '\r') > 1;
     if (source_->lone_returns) std::ranges::replace(rest_, '\r', '\n');
     constexpr int kFewestLines = 4;
@@ -101,6 +103,7 @@ class Input::OpenFile {
     rest_.resize(chunk.bytes.size() - whole);
     std::copy_n(chunk.bytes.data() + whole, rest_.size(), rest_.data());
     chunk.bytes.resize(whole);
+    if (source_->is_aligned) squeeze_blanks(chunk.bytes);
     return whole > 0;
   }
 
@@ -138,12 +141,16 @@ Input::Input(const std::vector<std::string>& paths, const Options& options, cons
              std::optional<Format> expected)
     : paths_(list_files(paths)), options_(options), stop_(stop), format_(expected) {
   if (paths_.empty()) fail<UsageError>("name the data: files, a folder, or - for standard input");
+  if (std::ranges::count(paths_, "-") > 1) fail<UsageError>("standard input can be read only once. Name it once");
   for (const std::string& path : paths_) {
     std::error_code error;
     const uint64_t size = path == "-" ? 0 : fs::file_size(path, error);
     total_bytes_ = total_bytes_ && path != "-" && !error ? std::optional(*total_bytes_ + size) : std::nullopt;
   }
   read_head();
+  const bool is_all_packed = paths_.size() == 1 && !options.validate && !head_.empty() && head_.front().source->packed;
+  if (is_all_packed && (options.format || options.separator || options.decimal || options.header || options.no_header))
+    fail<UsageError>("{} is packed already. Leave out --format, --separator, --decimal and the header options", name());
 }
 
 Input::~Input() = default;

@@ -10,11 +10,12 @@ namespace schuss {
 /// an index into `keys` and `fields`, so that any other vocabulary can place the token anew.
 struct PackedFrame {
   uint64_t unlabelled = 0;
+  uint64_t skipped = 0;
   Buffer<uint32_t> words;
   Buffer<uint64_t> keys;
   Buffer<uint32_t> fields;
 
-  void serialize(auto& archive) { archive(unlabelled, words, keys, fields); }
+  void serialize(auto& archive) { archive(unlabelled, skipped, words, keys, fields); }
 };
 
 }  // namespace schuss

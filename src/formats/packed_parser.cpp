@@ -39,10 +39,10 @@ class PackedParser : public Parser {
       ArchiveReader(chunk.text())(frame_);
       expect_well_formed(frame_.keys.size() == frame_.fields.size());
       block_->unlabelled = frame_.unlabelled;
-      if (frame_.unlabelled > 0 && !reads_labels()) {
+      if (frame_.unlabelled + frame_.skipped > 0 && !reads_labels()) {
         fail(
-            "{} was packed without its rows that have no label, so predictions would not line up with the original. "
-            "Predict from the original",
+            "{} was packed without its rows that are bad or have no label, so predictions would not line up with "
+            "the original. Predict from the original",
             printable(source_->name));
       }
       for (size_t at = 0; at < frame_.words.size(); at += packed_.words(&frame_.words[at])) {

@@ -32,6 +32,7 @@ bool PackedReader::next_frame(Buffer<char>& bytes) {
 void PackedWriter::add(const Block& block, const Vocabulary& vocabulary) {
   PackedFrame frame;
   frame.unlabelled = block.unlabelled;
+  frame.skipped = block.bad_rows.size();
   auto open = block.open_slots.begin();
   for (const uint32_t* record : block.records) {
     const auto start = static_cast<size_t>(record - block.words.data());

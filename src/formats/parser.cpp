@@ -67,10 +67,17 @@ std::optional<float> Parser::to_stored(double value, double origin) {
 }
 
 std::string Parser::not_a_number(std::string_view text, std::string_view remedy) {
-  if (to_number(text) || is_infinity(text)) {
+  const std::optional<double> value = to_number(text);
+  if (value && std::abs(*value) < static_cast<double>(kLargestNumber) / 2)
+    return fmt::format("{} has a decimal point, and this table is read with decimal commas. {}", in_quotes(text),
+                       remedy);
+  if (value || is_infinity(text)) {
     return fmt::format("{} is beyond {:g}, the largest number that schuss takes. Correct it", in_quotes(text),
                        kLargestNumber);
   }
+  if (read_number(text, ',') && text.find(',') != std::string_view::npos)
+    return fmt::format("{} is not a number unless --decimal , makes the comma a decimal mark. {}", in_quotes(text),
+                       remedy);
   return fmt::format("{} is not a number. {}", in_quotes(text), remedy);
 }
 

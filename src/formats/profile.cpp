@@ -36,7 +36,9 @@ void ColumnProfile::add(std::string_view cell, char point) {
     add_if_new(few_numbers_, *value);
     return;
   }
-  if (is_infinity(cell)) return;  // a number, which the parser will refuse by name
+  // These are numbers too, which the parser will refuse by name.
+  const char other_point = point == '.' ? ',' : '.';
+  if (is_infinity(cell) || (cell.find(other_point) != std::string_view::npos && read_number(cell, other_point))) return;
   ++words_;
   spaces_ += static_cast<uint64_t>(std::ranges::count(cell, ' '));
   const uint64_t hash = hash_bytes(cell);

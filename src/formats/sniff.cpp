@@ -39,10 +39,13 @@ bool has_index_pair(std::string_view line) {
          (to_whole_number(index) || index == "qid") && to_number(value);
 }
 
-bool fits_libsvm(const Lines& lines) {
+bool is_libsvm(const Lines& lines, std::optional<Format> expected) {
   const auto is_lone_label = [](std::string_view line) { return trim(line).find_first_of(" \t,;|") == kNowhere; };
   const auto fits = [&](std::string_view line) { return has_index_pair(line) || is_lone_label(line); };
-  return lines.empty() || (fits(lines.front()) && most(lines, fits));
+  if (lines.empty() || !most(lines, fits)) return lines.empty() && expected == Format::kLibsvm;
+  if (expected == Format::kLibsvm) return true;
+  // A first line without a pair may be the header of a table.
+  return (expected ? has_index_pair(lines.front()) : fits(lines.front())) && std::ranges::any_of(lines, has_index_pair);
 }
 
 bool fits_vw(const Lines& lines) {
@@ -70,8 +73,7 @@ bool is_clearly_vw(const Lines& lines) {
 
 Format sniff_format(const Lines& lines, std::optional<Format> expected) {
   if (expected == Format::kVw && fits_vw(lines)) return Format::kVw;
-  if (fits_libsvm(lines) && (expected == Format::kLibsvm || std::ranges::any_of(lines, has_index_pair)))
-    return Format::kLibsvm;
+  if (is_libsvm(lines, expected)) return Format::kLibsvm;
   return is_clearly_vw(lines) ? Format::kVw : Format::kCsv;
 }
 
@@ -83,7 +85,7 @@ void check_is_text(std::string_view start, std::string_view name) {
     std::string_view advice;
   };
   constexpr std::string_view kUtf16 = "is UTF-16 text. Save it as UTF-8, or pipe it through iconv -f UTF-16 -t UTF-8";
-  constexpr std::array<Signature, 8> kSignatures = {{
+  constexpr std::array<Signature, 10> kSignatures = {{
       {"\xff\xfe", kUtf16},
       {"\xfe\xff", kUtf16},
       {"PAR1\x15", "is a Parquet file. Save it as CSV"},
@@ -92,6 +94,8 @@ void check_is_text(std::string_view start, std::string_view name) {
       {"\xfd\x37zXZ", "is packed with xz. Pipe it through xzcat"},
       {"\x89SCHUSS", "is a schuss model, not data"},
       {"{\"", "is JSON. Save it as CSV"},
+      {"[{\"", "is JSON. Save it as CSV"},
+      {"\xd0\xcf\x11\xe0", "is a spreadsheet. Save it as CSV"},
   }};
   for (const Signature& signature : kSignatures) {
     if (start.starts_with(signature.bytes)) fail("{} {}", printable(name), signature.advice);

@@ -25,6 +25,11 @@ struct Record {
   size_t filled() const {
     return static_cast<size_t>(std::ranges::count_if(cells, [](auto cell) { return !Pieces::unwrap(cell).empty(); }));
   }
+  bool has_numbers() const {
+    return std::ranges::any_of(cells, [](auto cell) {
+      return read_number(Pieces::unwrap(cell), '.') || read_number(Pieces::unwrap(cell), ',');
+    });
+  }
 };
 
 using Records = std::span<const Record>;
@@ -76,6 +81,9 @@ Reading best_reading(std::string_view text, bool is_whole, const Options& option
     // A separator that is absent from the first records belongs to the text of some cell.
     const bool in_first = !reading.records.empty() && reading.records.front().cells.size() > 1;
     if (!in_first && reading.width == 2 && !options.separator) reading.regularity *= 0.75;
+    const bool joins_tags = (separator == '|' || separator == ';') && !in_first && !text.starts_with("sep=") &&
+                            std::ranges::none_of(reading.records, &Record::has_numbers);
+    if (joins_tags && !options.separator) return;
     if (options.separator && !best) needed = -1;
     if (reading.regularity > needed && (!best || reading.regularity > best->regularity)) best = std::move(reading);
   };
@@ -87,18 +95,24 @@ Reading best_reading(std::string_view text, bool is_whole, const Options& option
   return best ? std::move(*best) : Reading(text, is_whole, ',', '"');
 }
 
-bool is_number_with_any_point(std::string_view cell) { return read_number(cell, '.') || read_number(cell, ','); }
+/// Numbers padded to stand under each other, as Fortran and many old data sets have them.
+bool may_be_aligned(const Reading& reading, std::string_view text, const Options& options) {
+  const bool lacks_separator = reading.separator == ' ' || (reading.width == 1 && !options.separator);
+  return lacks_separator && text.find("  ") != std::string_view::npos && text.find('"') == std::string_view::npos;
+}
 
 /// A title is made of records that are emptier than the header under them.
 size_t title_records(const Reading& reading) {
   constexpr size_t kLongestTitle = 20;
+  size_t width = reading.width;  // without the empty columns that a spreadsheet adds
+  while (width > 1 && std::ranges::all_of(reading.records, [&](const Record& row) { return row[width - 1].empty(); }))
+    --width;
   for (size_t i = 0; i < std::min(reading.records.size(), kLongestTitle); ++i) {
     const Record& record = reading.records[i];
     const bool is_comment = record[0].starts_with("# ") && record.cells.size() != reading.width;
-    if (is_comment || 2 * record.filled() <= reading.width) continue;
-    const bool has_numbers =
-        std::ranges::any_of(record.cells, [](auto cell) { return is_number_with_any_point(Pieces::unwrap(cell)); });
-    if (record.cells.size() + 1 < reading.width && !has_numbers) continue;
+    if (is_comment || 2 * record.filled() <= width) continue;
+    const bool has_numbers = record.has_numbers();
+    if (record.cells.size() + 1 < width && !has_numbers) continue;
     const bool under_comments = i > 0 && reading.records[i - 1][0].starts_with('#');
     return has_numbers && !under_comments ? 0 : i;
   }
@@ -137,6 +151,12 @@ char decimal_mark(Records records, const Source& source) {
   return source.separator == ';' && std::ranges::any_of(records, has_comma) ? ',' : '.';
 }
 
+bool all_lines_end_in(std::string_view text, char separator) {
+  return std::ranges::all_of(split(text, '\n'), [&](std::string_view line) {
+    return trim(line).empty() || trim(line.substr(line.rfind(separator) + 1)).empty();
+  });
+}
+
 /// Compares the first record with those under it.
 void sniff_header(Records records, Source& source) {
   const Record& first = records.front();
@@ -171,7 +191,19 @@ void sniff_header(Records records, Source& source) {
 }  // namespace
 
 size_t sniff_table(std::string_view start, bool is_whole, const Options& options, Source& source) {
-  const Reading reading = best_reading(start, is_whole, options);
+  Reading reading = best_reading(start, is_whole, options);
+  std::string_view text = start;
+  Buffer<char> squeezed;
+  if (may_be_aligned(reading, start, options)) {
+    squeezed.assign(start.begin(), start.end());
+    squeeze_blanks(squeezed);
+    Reading aligned({squeezed.data(), squeezed.size()}, is_whole, ' ', 0);
+    source.is_aligned = aligned.regularity == 1;
+    if (source.is_aligned) {
+      reading = std::move(aligned);
+      text = {squeezed.data(), squeezed.size()};
+    }
+  }
   source.separator = reading.separator;
   source.quote = reading.quote;
   if (reading.records.empty()) return 0;
@@ -189,15 +221,30 @@ size_t sniff_table(std::string_view start, bool is_whole, const Options& options
   if (width > kMostColumns)
     fail("{} has more than {} columns, which is the limit", printable(source.name), with_commas(kMostColumns));
   // A separator at the end of every line makes no column.
-  while (width > 1 && std::ranges::all_of(records, [&](const Record& record) { return record[width - 1].empty(); }) &&
-         (source.has_header || width == records.front().cells.size())) {
+  const auto is_empty = [&](const Record& record) { return record[width - 1].empty(); };
+  while (width > 1 && std::ranges::all_of(records, is_empty) &&
+         (source.has_header || (width == records.front().cells.size() && all_lines_end_in(text, source.separator)))) {
     --width;
   }
   for (size_t column = 0; column < width; ++column)
     source.first_record.push_back(unquote(records.front().cells[column]));
-  const std::string_view title = start.substr(0, records.front().offset);
-  source.title_lines = static_cast<size_t>(std::ranges::count(title, '\n'));
-  return title.size();
+  source.empty_last_cells = records.front().cells.size() - width;
+  source.title_lines = static_cast<size_t>(std::ranges::count(text.substr(0, records.front().offset), '\n'));
+  size_t title = 0;
+  for (size_t line = 0; line < source.title_lines; ++line) title = start.find('\n', title) + 1;
+  return title;
+}
+
+void squeeze_blanks(Buffer<char>& text) {
+  size_t size = 0;
+  bool after_gap = false;
+  for (const char c : text) {
+    const bool is_gap = c == ' ' || c == '\t' || c == '\r';
+    if (after_gap && !is_gap && c != '\n' && size > 0 && text[size - 1] != '\n') text[size++] = ' ';
+    if (!is_gap) text[size++] = c;
+    after_gap = is_gap;
+  }
+  text.resize(size);
 }
 
 }  // namespace schuss

@@ -23,9 +23,11 @@ struct Source {
   char quote = '"';  ///< 0 where quotes are ordinary characters.
   char point = '.';
   bool lone_returns = false;  ///< Lines end in a carriage return alone.
+  bool is_aligned = false;    ///< Runs of blanks stand between cells. Chunks have one space for each.
   size_t title_lines = 0;     ///< Above the header. They are not in any chunk.
   std::vector<std::string> first_record;
-  bool has_header = false;  ///< The first record is a header.
+  size_t empty_last_cells = 0;  ///< After those. They come from separators at the end of each line, or are missing.
+  bool has_header = false;      ///< The first record is a header.
   bool header_is_certain = false;
 
   bool has_tags = false;  ///< VW
