@@ -52,6 +52,14 @@ Resumption read_resumption(const std::vector<std::string>& data, Options& option
   return resumption;
 }
 
+void warn_of_unused_checkpoint(Session& session, const Resumption& resumption) {
+  const std::string checkpoint = session.options().resume.value_or("") + ".checkpoint";
+  std::error_code error;
+  if (!resumption.start || resumption.run || !std::filesystem::exists(checkpoint, error)) return;
+  session.warn("Went on from the finished model. To finish the interrupted run instead, pass --resume {}.",
+               printable(checkpoint));
+}
+
 std::string advice_for_divergence(const Options& options) {
   if (options.no_scale) return options.rate ? "Lower --rate, or leave out --no-scale" : "Leave out --no-scale";
   return options.rate ? "Lower --rate, or leave it out" : "Give a lower --rate, or leave out --update";
@@ -59,7 +67,13 @@ std::string advice_for_divergence(const Options& options) {
 
 [[noreturn]] void explain_interruption(Session& session, const Resumption& resumption) {
   const std::optional<std::string> path = session.checkpoint_path();
-  if (!path) fail<Interrupted>("interrupted. Nothing was saved, as there is no -o");
+  if (!path) fail<Interrupted>("interrupted. Nothing was saved, as -o names no file");
+  std::error_code error;
+  if (!session.has_checkpoint() && std::filesystem::exists(*path, error)) {
+    // It may hold hours of work, and this run may have been stopped because it lacked --resume.
+    fail<Interrupted>("interrupted before learning anything. The earlier {} is as it was, ready for --resume",
+                      printable(*path));
+  }
   // Before learning begins, the state to keep is the one that the run started from.
   if (!session.has_checkpoint()) session.save_checkpoint(nullptr, resumption.run.value_or(RunState{}));
   fail<Interrupted>("interrupted. To go on, run the same command with --resume {}", printable(*path));
@@ -73,7 +87,8 @@ Training train(const std::vector<std::string>& data, const Options& given, const
   const Resumption resumption = read_resumption(data, options, start);
   if (!resumption.run || resumption.run->progress.empty()) options.stream = is_stream(data, options);
   check_options(options, Command::kTrain);
-  std::optional<AtomicFile> output;  // opened first, so that a wrong path costs no training
+  if (options.validate) list_files({*options.validate});  // a stream reads it last, when its own rows are gone
+  std::optional<AtomicFile> output;                       // opened first, so that a wrong path costs no training
   if (options.output) {
     std::vector<std::string> inputs = data;
     if (options.validate) inputs.push_back(*options.validate);
@@ -83,6 +98,7 @@ Training train(const std::vector<std::string>& data, const Options& given, const
 
   Session session(options, observer, std::move(start));
   Summary& summary = session.summary();
+  warn_of_unused_checkpoint(session, resumption);
   auto model = std::make_shared<ModelData>();
   try {
     Input input(data, session.options(), observer.stop,

@@ -1,6 +1,7 @@
 #include "train/session.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "train/settings.h"
 
@@ -43,7 +44,10 @@ bool Session::checkpoint_is_due() const {
 }
 
 std::optional<std::string> Session::checkpoint_path() const {
-  return options_.output ? std::optional(*options_.output + ".checkpoint") : std::nullopt;
+  std::error_code error;
+  if (!options_.output || std::filesystem::is_character_file(*options_.output, error))
+    return std::nullopt;  // /dev/null
+  return *options_.output + ".checkpoint";
 }
 
 void Session::save_checkpoint(const ModelData* model, RunState state) {

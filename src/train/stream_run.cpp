@@ -31,7 +31,7 @@ class StreamRun {
   StreamRun(Session& session, Input& input, const Resumption& resumed)
       : session_(session), options_(session.options()), input_(input), fingerprint_(fingerprint_of_start(input)) {
     if (resumed.run && !resumed.run->progress.empty()) {
-      restore(*resumed.run);
+      restore(*resumed.run, resumed.start);
       return;
     }
     StreamStart start = start_stream(session, input, resumed.start ? &*resumed.start : nullptr);
@@ -54,7 +54,7 @@ class StreamRun {
       rows_to_pass_over_ -= known;
       if (known < block.records.size()) learn(Records(block.records).subspan(known), ticket.slot);
       session_.report(reader.rows(), share_read(input_, block.input_position), 1, &monitor_);
-      if (session_.checkpoint_is_due() && rows_to_pass_over_ == 0) save_checkpoint();
+      if (session_.checkpoint_is_due()) save_checkpoint();
     };
     try {
       session_.begin_stage("learning");
@@ -252,11 +252,11 @@ class StreamRun {
   }
 
   void save_checkpoint() {
-    if (!options_.output || surveyor_->rows() == 0) return;
+    if (!options_.output || surveyor_->rows() == 0 || rows_to_pass_over_ > 0) return;
     ArchiveWriter archive;
     model_.weights = Weights({descent_->shape().columns, descent_->shape().width});
     archive(model_, rate_, labels_, coding_, running_scales_, monitor_, order_);
-    archive(*descent_, *surveyor_);
+    archive(*descent_, *surveyor_, rows_before_input_);
     for (const auto& [batch, costs] : recent_) archive(batch, costs);
     Snapshot now = snapshot(descent_->result());
     measure_spreads(sample_of(now), now.model);
@@ -266,17 +266,26 @@ class StreamRun {
         {.is_stream = true, .fingerprint = fingerprint_, .progress = std::string(archive.bytes())});
   }
 
-  void restore(const RunState& state) {
+  void restore(const RunState& state, const std::optional<ModelData>& start) {
     ArchiveReader archive(state.progress);
     archive(model_, rate_, labels_, coding_, running_scales_, monitor_, order_);
     model_.schema.check();
     model_.scales.check(model_.schema.layout());
     build();
-    archive(*descent_, *surveyor_);
+    archive(*descent_, *surveyor_, rows_before_input_);
     for (auto& [batch, costs] : recent_) archive(batch, costs);
     // The same input is read from its start again. Any other is the stream's continuation.
-    if (state.fingerprint == fingerprint_) rows_to_pass_over_ = surveyor_->rows();
-    fingerprint_ = state.fingerprint;
+    if (state.fingerprint != fingerprint_) {
+      rows_before_input_ = surveyor_->rows();
+      session_.note("The data starts unlike the checkpoint's, so it was learned as what follows its {}.",
+                    counted(rows_before_input_, "row"));
+      return;
+    }
+    expect_well_formed(rows_before_input_ <= surveyor_->rows());
+    rows_to_pass_over_ = surveyor_->rows() - rows_before_input_;
+    // A checkpoint lacks the votes on which hashed tokens to name. Reading the rows again casts the same ones.
+    if (rows_before_input_ == 0)
+      model_.vocabulary->hashed_names() = start ? start->vocabulary->hashed_names() : FrequentTokens();
   }
 
   Session& session_;
@@ -290,7 +299,8 @@ class StreamRun {
 
   // What a checkpoint holds
   uint64_t fingerprint_;
-  ModelData model_;  // its weights are in the descent, and its classes are in their order of arrival
+  uint64_t rows_before_input_ = 0;  // learned from the inputs that this one continues
+  ModelData model_;                 // its weights are in the descent, and its classes are in their order of arrival
   double rate_ = 0;
   Vocabulary labels_ = Vocabulary::for_labels();
   LabelCoding coding_;
