@@ -18,11 +18,11 @@ std::string duration_text(double seconds) {
   return seconds < 5400 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
 }
 
-std::string figures(const Progress& progress) {
+std::string figures(const Progress& progress, bool with_rows = true) {
   std::string text;
   if (progress.pass > 1) text += fmt::format("  pass {}", progress.pass);
   if (progress.cost) text += fmt::format("  cost {:.5g}", *progress.cost);
-  if (progress.rows > 0) text += "  " + counted(progress.rows, "row");
+  if (progress.rows > 0 && with_rows) text += "  " + counted(progress.rows, "row");
   if (progress.rows > 0 && progress.seconds > 0) {
     text += fmt::format("  {:.3g}M rows/s", static_cast<double>(progress.rows) / progress.seconds / 1e6);
   }
@@ -47,8 +47,8 @@ ProgressDisplay::ProgressDisplay() : is_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 void ProgressDisplay::show(const Progress& progress) {
   if (is_terminal_) {
-    const std::string line =
-        std::string(progress.stage) + (progress.share_done ? bar(*progress.share_done) : "") + figures(progress);
+    std::string line = std::string(progress.stage) + (progress.share_done ? bar(*progress.share_done) : "");
+    line += figures(progress, line.size() + figures(progress).size() < terminal_width());
     std::fputs(fmt::format("\r{}\x1b[K", line.substr(0, terminal_width() - 1)).c_str(), stderr);
     is_drawn_ = true;
   } else if (clock_.seconds() >= next_line_) {

@@ -27,7 +27,12 @@ std::string folder_of(const std::string& path) { return std::filesystem::path(pa
 
 File::File(int descriptor, std::string name, std::string_view action)
     : descriptor_(descriptor), name_(std::move(name)) {
-  if (descriptor < 0) fail_to(action);
+  // In the place of a closed standard error, a model would have the messages written into it.
+  if (descriptor >= 0 && descriptor <= STDERR_FILENO) {
+    descriptor_ = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+  }
+  if (descriptor_ < 0) fail_to(action);
 }
 
 File File::open(const std::string& path) {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/fail.h"
 #include "base/text.h"
 #include "schuss/options.h"
@@ -34,6 +36,7 @@ void check_ranges(const Options& options) {
   refuse_if(separator != "tab" && separator != "\\t" &&
                 (separator.size() != 1 || separator.find_first_of("\"\r\n-+.0123456789") == 0),
             "--separator takes one character that is no part of a number, or tab");
+  refuse_if(options.output == "" || options.output == "-", "-o takes the name of a file");
   refuse_if(options.decimal && options.decimal != "." && options.decimal != ",", "--decimal takes . or ,");
 }
 
@@ -46,6 +49,8 @@ void check_combinations(const Options& options) {
   refuse_if(options.huber_delta && options.loss != Loss::kHuber, "--huber-delta needs --loss huber");
   refuse_if((options.positive || !options.class_weight.empty()) && options.loss && !takes_classes(*options.loss),
             "--positive and --class-weight need a loss for classes: logistic, softmax or hinge");
+  refuse_if(options.class_weight.size() > 1 && std::ranges::count(options.class_weight, "balanced") > 0,
+            "--class-weight takes either balanced or weights, not both");
   refuse_if(options.batch_size && options.method.value_or(Method::kMinibatch) != Method::kMinibatch,
             "--batch-size is for --method minibatch");
   const bool is_lbfgs = options.method == Method::kLbfgs;

@@ -24,14 +24,14 @@ Predictions with_scores(const kernels::Rows& rows, const std::vector<float>& sco
   return predictions;
 }
 
-void check_not_diverged(const ModelData& model, const Predictions& on_sample, bool went_on_from_model) {
+void check_not_diverged(const ModelData& model, const Predictions& on_sample, bool may_have_drifted) {
   constexpr double kFarWorse = 10;
   if (!model.weights.is_finite()) fail<Divergence>("the weights overflowed");
   const kernels::LossFunction loss = model.target.loss_function();
   const double at_start = std::max(with_scores(on_sample.rows(), std::vector<float>(loss.width())).mean_cost(loss),
                                    with_scores(on_sample.rows(), model.target.baseline_scores()).mean_cost(loss));
   const double at_end = on_sample.mean_cost(loss);
-  if (!std::isfinite(at_end) || (at_end > kFarWorse * at_start + 1e-6 && !went_on_from_model)) {
+  if (!std::isfinite(at_end) || (at_end > kFarWorse * at_start + 1e-6 && !may_have_drifted)) {
     fail<Divergence>("the cost rose from {:.4g} to {:.4g}", at_start * model.target.cost_unit(),
                      at_end * model.target.cost_unit());
   }
@@ -103,7 +103,11 @@ void judge(Session& session, const Evidence& evidence, ModelData& model) {
     return predict(Dataset(records, featuriser, session.pool()), model.weights, session.pool());
   };
   const Predictions on_sample = predict_rows(evidence.survey.few());
-  check_not_diverged(model, on_sample, session.options().resume.has_value() && model.rows > session.summary().rows);
+  // An earlier model may not suit these rows. A stream whose steps cannot overshoot has only followed its last rows.
+  const Options& options = session.options();
+  const bool is_damped_stream =
+      options.stream && !options.rate && options.update.value_or(Update::kAdaptive) == Update::kAdaptive;
+  check_not_diverged(model, on_sample, is_damped_stream || (options.resume && model.rows > session.summary().rows));
 
   Summary& summary = session.summary();
   const bool has_file = !evidence.validation.empty();
