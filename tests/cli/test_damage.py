@@ -1,0 +1,120 @@
+"""Damaged files are refused, and a write that fails harms nothing."""
+
+import gzip
+import os
+import resource
+import stat
+from pathlib import Path
+
+import pytest
+from tables import shop
+
+pytestmark = pytest.mark.smoke
+LABEL = ("--label", "bought")
+
+
+@pytest.fixture
+def data(schuss):
+    schuss.train(schuss.write("data.csv", shop(200)), *LABEL)
+    return "data.csv"
+
+
+def damaged_copies(content):
+    for position in [0, 9, 12, 19, 20, len(content) // 3, len(content) // 2, len(content) - 9, len(content) - 1]:
+        yield content[:position]
+        yield content[:position] + bytes([content[position] ^ 0x10]) + content[position + 1 :]
+    yield content + b"\n"
+
+
+def test_a_damaged_model_is_refused(schuss, data):
+    commands = [("predict", "broken", data), ("eval", "broken", data), ("inspect", "broken")]
+    commands.append(("train", data, "--resume", "broken"))
+    for i, content in enumerate(damaged_copies(schuss.read("model"))):
+        schuss.write("broken", content)
+        result = schuss.run(*commands[i % len(commands)], status=1)
+        assert not result.stdout
+        assert (
+            "broken is damaged" in result.stderr or "not a schuss model" in result.stderr or "version" in result.stderr
+        )
+
+
+def test_damaged_packed_rows_are_refused(schuss):
+    schuss.run("pack", schuss.write("data.csv", shop(5000)), *LABEL, "-o", "data.rows")
+    for i, content in enumerate(damaged_copies(schuss.read("data.rows"))):
+        options = [(), ("--stream",), ("--skip-bad-rows",)][i % 3]
+        assert "broken" in schuss.fails("train", schuss.write("broken", content), *options, "-o", "model")
+    assert "model" not in schuss.files()
+
+
+def test_a_newer_version_asks_for_an_upgrade(schuss, data):
+    content = schuss.read("model")
+    schuss.write("model", content[:8] + (99).to_bytes(4, "little") + content[12:])
+    assert "version 99" in schuss.fails("predict", "model", data)
+
+
+def test_model_and_data_in_each_others_place(schuss, data):
+    assert "not a schuss model" in schuss.fails("predict", data, "model")
+    assert "is a schuss model" in schuss.fails("train", "model")
+
+
+def test_a_model_may_be_compressed(schuss, data):
+    assert schuss.inspect(schuss.write("model.gz", gzip.compress(schuss.read("model")))) == schuss.inspect()
+
+
+COMMANDS = {
+    "train": ("train", "data.csv", *LABEL),
+    "pack": ("pack", "data.csv", *LABEL),
+    "predict": ("predict", "model", "data.csv"),
+}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_full_disk_fails_and_keeps_the_old_file(schuss, data, name):
+    assert "No space left" in schuss.fails(*COMMANDS[name], "-o", "/dev/full")
+    schuss.write("old", "precious")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+
+    assert "cannot write" in schuss.fails(*COMMANDS[name], "-o", "old", preexec_fn=limit)
+    assert schuss.read("old") == b"precious"
+    assert schuss.files() == [data, "model", "old"]
+
+
+@pytest.mark.parametrize(
+    "command", [COMMANDS["train"], COMMANDS["predict"], ("eval", "model", "data.csv"), ("inspect", "model")], ids=min
+)
+def test_a_full_standard_output_fails(schuss, data, command):
+    with Path("/dev/full").open("wb") as full:
+        assert "standard output" in schuss.fails(*command, stdout=full)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_an_input_is_never_overwritten(schuss, data, name):
+    (schuss.folder / "link").symlink_to(data)
+    assert "is an input" in schuss.fails(*COMMANDS[name], "-o", "link", status=2)
+    assert schuss.read(data).decode() == shop(200)
+
+
+@pytest.mark.parametrize("path", ["absent/model", "."])
+def test_a_wrong_output_path_fails_before_any_reading(schuss, path):
+    assert "cannot write" in schuss.fails("train", "-", "-o", path)
+
+
+def test_replacing_a_model_keeps_links_permissions_and_readers(schuss, data):
+    model = schuss.folder / "model"
+    old = model.read_bytes()
+    model.chmod(0o640)
+    (schuss.folder / "link").symlink_to("model")
+    with model.open("rb") as reader:
+        schuss.train(data, *LABEL, "--passes", 1, to="link")
+        assert reader.read() == old != model.read_bytes()
+    assert (schuss.folder / "link").is_symlink()
+    assert stat.S_IMODE(model.stat().st_mode) == 0o640
+
+
+def test_no_file_takes_the_place_of_a_closed_standard_stream(schuss, data):
+    old = schuss.read("model")
+    schuss.run(*COMMANDS["train"], "-o", "model", preexec_fn=lambda: os.close(2))
+    assert schuss.read("model") == old
+    assert "standard input" in schuss.fails("predict", "model", "-", "-o", "out", preexec_fn=lambda: os.close(0))
