@@ -15,6 +15,7 @@ using kernels::dot;
 constexpr double kSufficientDecrease = 1e-4;
 constexpr double kNoise = 3e-7;  // of a mean of float costs, relative to it
 constexpr uint32_t kMostFailedSteps = 12;
+constexpr uint32_t kMostIdleSteps = 40;
 
 void add_to_penalised(double factor, std::span<const float> x, std::span<float> y, const Shape& shape) {
   if (factor == 0) return;
@@ -135,7 +136,10 @@ void Lbfgs::choose_direction(const Preconditioner& preconditioner) {
   step_ = 1;
   // One small step can be an accident of the direction.
   small_steps_ = -slope_ / 2 <= tolerance_ * point_.value + 1e-15 ? small_steps_ + 1 : 0;
-  converged_ = small_steps_ >= 2 || !(slope_ < 0);
+  // In an ill-conditioned problem, rounding in the gradient keeps the steps from ever becoming small.
+  if (point_.value < marked_value_ * (1 - 3 * kNoise))
+    std::tie(marked_value_, steps_since_mark_) = std::pair(point_.value, 0);
+  converged_ = small_steps_ >= 2 || !(slope_ < 0) || ++steps_since_mark_ > kMostIdleSteps;
 }
 
 void Lbfgs::change_penalty(Penalty penalty, const Preconditioner& preconditioner) {
@@ -150,6 +154,7 @@ void Lbfgs::change_penalty(Penalty penalty, const Preconditioner& preconditioner
   }
   std::erase_if(history_, [](const Pair& pair) { return !(pair.sy > 0); });
   failed_steps_ = small_steps_ = 0;
+  marked_value_ = INFINITY;
   choose_direction(preconditioner);
 }
 

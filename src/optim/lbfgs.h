@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -30,7 +31,8 @@ class Lbfgs {
   double value() const { return point_.value; }
 
   void serialize(auto& archive) {
-    archive(point_, direction_, history_, started_, converged_, step_, slope_, scale_, failed_steps_, small_steps_);
+    archive(point_, direction_, history_, started_, converged_, step_, slope_, scale_, failed_steps_, small_steps_,
+            marked_value_, steps_since_mark_);
     if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) check();
   }
 
@@ -71,6 +73,8 @@ class Lbfgs {
   double scale_ = 1;  // of the preconditioner
   uint32_t failed_steps_ = 0;
   uint32_t small_steps_ = 0;
+  double marked_value_ = INFINITY;
+  uint32_t steps_since_mark_ = 0;
 };
 
 }  // namespace schuss

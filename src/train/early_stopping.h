@@ -26,6 +26,7 @@ class EarlyStopping {
     return true;
   }
   bool should_stop() const { return passes_ - last_gain_pass_ >= std::max(patience_, passes_ / 4); }
+  uint64_t patience() const { return patience_; }
   uint64_t best_pass() const { return best_pass_; }
 
   void serialize(auto& archive) {

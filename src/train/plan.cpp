@@ -35,7 +35,9 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
   Plan plan{.tuning = {.penalty = {options.l1.value_or(0), options.l2.value_or(0)}, .scaling = problem.scaling()},
             .descends = options.method != Method::kLbfgs,
             .uses_lbfgs = finishes || options.method == Method::kLbfgs};
-  plan.stops_early = !plan.uses_lbfgs && !options.passes;
+  // More passes over new rows alone would crowd out what a model knew.
+  const bool adds_rows = known != nullptr && !options.validate && method_of(options) != Method::kBatch;
+  plan.stops_early = !plan.uses_lbfgs && !options.passes && !adds_rows;
   if (plan.stops_early) plan.held_out = rows_to_hold_out(problem);
 
   // Descent on many rows needs no penalty: it sees each row a few times at most, and then stops.

@@ -54,7 +54,7 @@ class StoredRun {
     plan_ = make_plan(session_, problem_, known_);
     monitor_ = monitor_for(options_, problem_.rows());
     const bool is_large = !problem_.survey().sample_is_everything;
-    stopping_ = is_batch() ? EarlyStopping(1e-4, 10) : is_large ? EarlyStopping(1e-3, 1) : EarlyStopping(2e-4, 4);
+    stopping_ = is_batch() ? EarlyStopping(1e-4, 40) : is_large ? EarlyStopping(1e-3, 1) : EarlyStopping(2e-4, 8);
     phase_ = plan_.descends ? Phase::kDescent : Phase::kLbfgs;
     build();
     if (known_ == nullptr || !descent_) return;
@@ -80,7 +80,7 @@ class StoredRun {
     const bool is_small = problem_.store().bytes() * problem_.shape().width <= uint64_t{1} << 21;
     const bool is_dense = problem_.shape().slots <= 1;
     const double tolerance = is_small && (is_dense || !plan_.descends) ? 1e-13
-                             : !plan_.descends || is_dense             ? 1e-9
+                             : is_small || !plan_.descends || is_dense ? 1e-9
                                                                        : 1e-6;
     start.extend(problem_.shape().slots);
     lbfgs_ = std::make_unique<Lbfgs>(std::move(start), plan_.tuning.penalty, tolerance);
@@ -89,6 +89,8 @@ class StoredRun {
   }
 
   bool is_batch() const { return method_of(options_) == Method::kBatch; }
+  /// Many rows were each seen once or twice, so the held-out ones need one pass. Few rows need several, mixed.
+  bool mixes_held_out_rows() const { return problem_.survey().sample_is_everything || is_batch(); }
   RankRange training_range() const {
     return {.first = plan_.held_out > 0 ? problem_.rank_after(plan_.held_out) + 1 : 0};
   }
@@ -98,7 +100,8 @@ class StoredRun {
     const bool is_best = validation_.parts() > 0 && validate();
     if (!plan_.stops_early) {
       if (pass_ < options_.passes.value_or(1)) return;
-      stop_reason_ = fmt::format("made the {} asked for", counted(pass_, "pass"));
+      stop_reason_ =
+          options_.passes ? fmt::format("made the {} asked for", counted(pass_, "pass")) : "learned each new row once";
       phase_ = Phase::kDone;
       if (plan_.uses_lbfgs) start_lbfgs(descent_->result());
       return;
@@ -113,8 +116,8 @@ class StoredRun {
                              : fmt::format("the validation loss was lowest after pass {}", stopping_.best_pass());
     if (!is_best && best_descent_) descent_ = std::move(best_descent_);
     best_descent_.reset();
-    // Many rows were each seen once or twice, so the held-out ones need one pass. Few rows need several, mixed.
-    last_pass_ = pass_ + (problem_.survey().sample_is_everything || is_batch() ? (stopping_.best_pass() + 1) / 2 : 1);
+    last_pass_ = pass_ + std::max(stopping_.best_pass() / 2, stopping_.patience());
+    stopping_ = {};
     phase_ = plan_.held_out > 0 ? Phase::kHeldOutRows : Phase::kDone;
   }
 
@@ -129,10 +132,20 @@ class StoredRun {
   }
 
   void learn_held_out_rows() {
-    const bool is_mixed = problem_.survey().sample_is_everything || is_batch();
-    make_pass(is_mixed ? RankRange{} : RankRange{.last = problem_.rank_after(plan_.held_out)});
+    if (!mixes_held_out_rows()) {
+      make_pass({.last = problem_.rank_after(plan_.held_out)});
+      --pass_;  // which was over a few rows only
+      phase_ = Phase::kDone;
+      return;
+    }
+    make_pass({});
+    // A rule with inertia swings about the minimum, so the last pass need not be the best.
+    const Dataset sample(problem_.survey().few(), problem_.featuriser(), session_.pool());
+    const Predictions predictions = predict(sample, descent_->result(), session_.pool());
+    if (stopping_.add(predictions.mean_cost(problem_.target().loss_function())))
+      best_descent_ = std::make_unique<Descent>(*descent_);
     if (pass_ < last_pass_) return;
-    if (!is_mixed) --pass_;
+    if (best_descent_) descent_ = std::move(best_descent_);
     phase_ = Phase::kDone;
   }
 
