@@ -9,11 +9,13 @@ namespace {
 constexpr float kOrdinary = 6;   // deviations
 constexpr float kUnset = 1e30F;  // the factor of a feature that has not varied yet: any change is out of the ordinary
 constexpr double kRunningWildGap = 100;
+// A far value may be just what explains an amount. A probability has saturated long before.
+constexpr double kSaturated = 16;
 
 }  // namespace
 
-double RunningScales::Reach::admit(double& z, uint64_t rows) {
-  const bool is_wild = std::abs(z) > kRunningWildGap * std::max({kOrdinary, -low, high});
+double RunningScales::Reach::admit(double& z, uint64_t rows, bool for_classes) {
+  const bool is_wild = std::abs(z) > (for_classes ? kSaturated : kRunningWildGap * std::max({kOrdinary, -low, high}));
   if (is_wild) wilds = 1 + wilds * std::exp(-static_cast<double>(rows - std::exchange(last_wild, rows)) / 100);
   if (is_wild && wilds < 8) {
     (z < 0 ? was_held_low : was_held_high) = true;
@@ -51,15 +53,15 @@ void RunningScales::unset_label_scale(Target& target) { target.scale = 1 / kUnse
 void RunningScales::follow(const Layout& layout, Records records, size_t scaled_slots, Batch& batch, Scales& scales,
                            Target& target, std::vector<Rescaling>& changes) {
   changes.clear();
-  if (layout.numbers > 0) follow_numbers(layout, records, batch, scales, changes);
+  if (layout.numbers > 0) follow_numbers(layout, records, target.has_classes(), batch, scales, changes);
   if (!target.has_classes()) follow_label(layout, records, batch, target, changes);
-  if (scales_entries_) follow_entries(scaled_slots, batch, changes);
+  if (scales_entries_) follow_entries(scaled_slots, target.has_classes(), batch, changes);
   std::ranges::stable_sort(changes, {}, &Rescaling::row);
   rows_ += records.size();
 }
 
-void RunningScales::follow_numbers(const Layout& layout, Records records, Batch& batch, Scales& scales,
-                                   std::vector<Rescaling>& changes) {
+void RunningScales::follow_numbers(const Layout& layout, Records records, bool for_classes, Batch& batch,
+                                   Scales& scales, std::vector<Rescaling>& changes) {
   const size_t stride = batch.stride();
   const std::span<float> values = batch.dense;
   for (size_t at = 0; (at += kernels::first_beyond(values.data() + at, values.size() - at, kOrdinary)) < values.size();
@@ -71,7 +73,7 @@ void RunningScales::follow_numbers(const Layout& layout, Records records, Batch&
     };
     double z = double{offset(row)} * scales.factor[j];
     const bool is_first_change = scales.factor[j] == kUnset;
-    const double ratio = is_first_change ? std::abs(z) : numbers_[j].admit(z, rows_ + row);
+    const double ratio = is_first_change ? std::abs(z) : numbers_[j].admit(z, rows_ + row, for_classes);
     values[at] = static_cast<float>(is_first_change ? z / ratio : z);
     if (ratio == 1) continue;
     scales.factor[j] = static_cast<float>(scales.factor[j] / ratio);
@@ -90,7 +92,7 @@ void RunningScales::follow_label(const Layout& layout, Records records, Batch& b
     const auto offset = [&](size_t r) { return std::bit_cast<float>(records[r][layout.label()]) - target.centre; };
     double z = double{offset(row)} / target.scale;
     const bool is_first_change = target.scale == 1 / kUnset;
-    const double ratio = is_first_change ? std::abs(z) : label_.admit(z, rows_ + row);
+    const double ratio = is_first_change ? std::abs(z) : label_.admit(z, rows_ + row, false);
     labels[row] = static_cast<float>(is_first_change ? z / ratio : z);
     if (ratio == 1) continue;
     target.scale = static_cast<float>(target.scale * ratio);
@@ -101,7 +103,8 @@ void RunningScales::follow_label(const Layout& layout, Records records, Batch& b
   }
 }
 
-void RunningScales::follow_entries(size_t scaled_slots, Batch& batch, std::vector<Rescaling>& changes) {
+void RunningScales::follow_entries(size_t scaled_slots, bool for_classes, Batch& batch,
+                                   std::vector<Rescaling>& changes) {
   constexpr uint64_t kCountEvery = 16;  // rows
   entry_factors_.resize(scaled_slots, kUnset);
   entry_reaches_.resize(scaled_slots);
@@ -118,7 +121,7 @@ void RunningScales::follow_entries(size_t scaled_slots, Batch& batch, std::vecto
           kernels::scale_by_slot(&batch.slots[entry], {&batch.values[entry], end - entry}, entry_factors_, kOrdinary);
       if (entry == end) break;
       const size_t slot = scaled_slot(entry);
-      const float ratio = entry_reaches_[slot].admit(batch.values[entry], entry_factors_[slot]);
+      const float ratio = entry_reaches_[slot].admit(batch.values[entry], entry_factors_[slot], for_classes);
       // A young feature's scale moves often, and its weight has learned little that is worth keeping.
       constexpr float kMature = 1000;
       if (ratio == 1 || entry_reaches_[slot].count < kMature || slot != batch.slots[entry]) continue;
@@ -128,11 +131,11 @@ void RunningScales::follow_entries(size_t scaled_slots, Batch& batch, std::vecto
   }
 }
 
-float RunningScales::EntryReach::admit(float& value, float& factor) {
-  constexpr uint8_t kWildsHeld = 3;
+float RunningScales::EntryReach::admit(float& value, float& factor, bool for_classes) {
+  const float wilds_held = 3 + count / (for_classes ? 20 : 1000);
   const double z = double{value} * factor;
-  const bool is_wild = std::abs(z) > kRunningWildGap * kOrdinary;
-  if (is_wild && factor != kUnset && count > 0 && ++wilds <= kWildsHeld) {
+  const bool is_wild = std::abs(z) > (for_classes ? kSaturated : kRunningWildGap * kOrdinary);
+  if (is_wild && factor != kUnset && count > 0 && ++wilds <= wilds_held) {
     value = std::copysign(kOrdinary, value);
     return 1;
   }

@@ -47,7 +47,7 @@ class RunningScales {
     bool was_held_high = false;
 
     /// Takes a value out of the ordinary and perhaps holds it back. Returns by how much the scale must widen, or 1.
-    double admit(double& z, uint64_t rows);
+    double admit(double& z, uint64_t rows, bool for_classes);
     void serialize(auto& archive) { archive(excess, low, high, wilds, last_wild, was_held_low, was_held_high); }
   };
 
@@ -55,18 +55,18 @@ class RunningScales {
   struct EntryReach {
     float count = 0;  ///< Estimated.
     float excess = 0;
-    uint8_t wilds = 0;
+    float wilds = 0;
 
     /// Scales a value out of the ordinary, and perhaps first the factor. Returns by how much the scale widened.
-    float admit(float& value, float& factor);
+    float admit(float& value, float& factor, bool for_classes);
     void serialize(auto& archive) { archive(count, excess, wilds); }
   };
 
-  void follow_numbers(const Layout& layout, Records records, Batch& batch, Scales& scales,
+  void follow_numbers(const Layout& layout, Records records, bool for_classes, Batch& batch, Scales& scales,
                       std::vector<Rescaling>& changes);
   void follow_label(const Layout& layout, Records records, Batch& batch, Target& target,
                     std::vector<Rescaling>& changes);
-  void follow_entries(size_t scaled_slots, Batch& batch, std::vector<Rescaling>& changes);
+  void follow_entries(size_t scaled_slots, bool for_classes, Batch& batch, std::vector<Rescaling>& changes);
 
   uint64_t rows_ = 0;
   std::vector<Reach> numbers_;

@@ -35,29 +35,13 @@ class VwParser : public LineParser {
     uint32_t unnamed = 0;
   };
 
-  /// Takes the number from each pair that has no name or a second colon, so that one test finds all unusual pairs.
+  /// Takes the number from each pair that has a second colon, which makes it unusual.
   void begin_tile() override {
     spaces_.clear();
     const uint32_t* pairs = pairs_.data();
-    const size_t count = values_.size();
-    uint32_t chained = 0;
-    for (size_t i = 0; i < count; ++i) chained |= pairs[i] + 1 == pairs[i + 1] ? 1 : 0;
-    const int32_t* cuts = cuts_.cuts.data();
-    const std::string_view text =
-        count > 0 ? std::string_view(text_ + cuts[pairs[0]] + 1, text_ + cuts[pairs[count - 1] + 1] + 1) : "";
-    if (chained == 0 && !has_unnamed_pair(text)) return;
-    for (size_t i = 0; i < count; ++i) {
-      const bool is_unnamed = piece(pairs[i]).empty() && (pairs[i] == 0 || delimiter_after(pairs[i] - 1) != '|');
-      if (is_unnamed || pairs[i] + 1 == pairs[i + 1]) values_[i] = NAN;
-    }
-  }
-
-  static bool has_unnamed_pair(std::string_view text) {
-    uint8_t found = text.starts_with(':') ? 1 : 0;
-    for (size_t i = 1; i < text.size(); ++i)
-      found |= static_cast<uint8_t>(static_cast<int>(text[i] == ':') &
-                                    static_cast<int>(static_cast<uint8_t>(text[i - 1]) <= ' '));
-    return found != 0;
+    float* values = values_.data();
+    for (size_t i = 0, count = values_.size(); i < count; ++i)
+      values[i] = pairs[i] + 1 == pairs[i + 1] ? NAN : values[i];
   }
 
   void parse_line(uint32_t first, uint32_t end) override {
@@ -162,7 +146,7 @@ class VwParser : public LineParser {
         continue;
       }
       const float value = *number * space.scale;
-      if (!(std::abs(value) <= kLargestNumber)) [[unlikely]] {
+      if (!(std::abs(value) <= kLargestNumber) || cuts[at] + 1 == cuts[at + 1]) [[unlikely]] {
         is_done_ = false;
         break;
       }

@@ -199,20 +199,25 @@ void Descent::set_loss(const kernels::LossFunction& loss) {
   mark_penalised();
 }
 
-void Descent::multiply(float* cell, size_t plane_size, size_t count, float factor) const {
-  for (size_t i = 0; i < count; ++i) {
-    cell[i] *= factor;
-    if (settings_.rule.follows_leader()) cell[kernels::kLeaderPlane * plane_size + i] *= factor;
+/// Returns the factor that it applied.
+float Descent::multiply(float* cell, size_t plane_size, float factor, float limit) const {
+  for (size_t k = 0; k < shape_.width; ++k) {
+    if (std::abs(cell[k]) * factor > limit) factor = std::max(1.0F, limit / std::abs(cell[k]));
   }
+  for (size_t k = 0; k < shape_.width; ++k) {
+    cell[k] *= factor;
+    if (settings_.rule.follows_leader()) cell[kernels::kLeaderPlane * plane_size + k] *= factor;
+  }
+  return factor;
 }
 
-void Descent::multiply_column(size_t column, float factor) {
-  multiply(&dense_[column * shape_.width], shape_.dense_size(), shape_.width, factor);
+void Descent::multiply_column(size_t column, float factor, float limit) {
+  factor = multiply(&dense_[column * shape_.width], shape_.dense_size(), factor, limit);
   for (size_t k = 0; k < shape_.width; ++k) average_.values[column * shape_.width + k] *= factor;
 }
 
-void Descent::multiply_slot(size_t slot, float factor) {
-  multiply(&sparse_[slot * planes() * shape_.width], shape_.width, shape_.width, factor);
+void Descent::multiply_slot(size_t slot, float factor, float limit) {
+  factor = multiply(&sparse_[slot * planes() * shape_.width], shape_.width, factor, limit);
   for (size_t k = 0; k < shape_.width && slot < average_.shape.slots; ++k) average_.table().slot(slot)[k] *= factor;
 }
 

@@ -47,8 +47,9 @@ class Descent {
   /// Slots from `averaged_slots` on hold rare features, which gain nothing from averaging.
   void extend(size_t slots, size_t averaged_slots = SIZE_MAX);
   void set_loss(const kernels::LossFunction& loss);
-  void multiply_column(size_t column, float factor);
-  void multiply_slot(size_t slot, float factor);
+  /// These two stop short of making a weight larger than `limit`.
+  void multiply_column(size_t column, float factor, float limit = INFINITY);
+  void multiply_slot(size_t slot, float factor, float limit = INFINITY);
   void multiply_all(float factor);
   void shift_intercept(float amount);
 
@@ -69,7 +70,7 @@ class Descent {
   void end_epoch();
   void blend_into(Weights& average) const;
   Weights collect(bool averaged) const;
-  void multiply(float* cell, size_t plane_size, size_t count, float factor) const;
+  float multiply(float* cell, size_t plane_size, float factor, float limit) const;
   void mark_penalised();
   void restore();
 

@@ -106,11 +106,13 @@ class StoredRun {
       if (plan_.uses_lbfgs) start_lbfgs(descent_->result());
       return;
     }
-    if (!stopping_.should_stop() && pass_ < kMostPasses) {
+    const uint64_t most_passes =
+        is_batch() ? kMostPasses : std::clamp<uint64_t>(1'000'000 / problem_.rows(), 50, kMostPasses);
+    if (!stopping_.should_stop() && pass_ < most_passes) {
       if (is_best) best_descent_ = std::make_unique<Descent>(*descent_);
       return;
     }
-    stop_reason_ = pass_ >= kMostPasses
+    stop_reason_ = pass_ >= most_passes
                        ? fmt::format("reached the limit of {} while still improving", counted(pass_, "pass"))
                    : is_best ? fmt::format("the validation loss stopped improving at pass {}", pass_)
                              : fmt::format("the validation loss was lowest after pass {}", stopping_.best_pass());

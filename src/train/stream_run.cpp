@@ -143,10 +143,12 @@ class StreamRun {
   /// Adjusts the weights to a wider scale. After a leap, what was learned from the tiny values is better forgotten.
   void keep_predictions(const Rescaling& change) {
     constexpr float kLeap = 16;
+    // A slope from the bulk of a column rarely holds for its far tail, and a huge weight would take long to unlearn.
+    const float limit = model_.target.has_classes() ? 1 : 4;
     if (change.part == Rescaling::Part::kNumber && change.ratio < kLeap)
-      descent_->multiply_column(change.index, change.ratio);
+      descent_->multiply_column(change.index, change.ratio, limit);
     if (change.part == Rescaling::Part::kEntry && change.ratio < kLeap)
-      descent_->multiply_slot(change.index, change.ratio);
+      descent_->multiply_slot(change.index, change.ratio, limit);
     if (change.part != Rescaling::Part::kLabel) return;
     Target& target = model_.target;
     target.loss == Loss::kPoisson ? descent_->shift_intercept(-std::log(change.ratio))

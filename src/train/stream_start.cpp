@@ -51,12 +51,14 @@ Vocabulary copy_of(const Vocabulary& vocabulary) {
 }
 
 /// A column that has outrun its own names this early has a long tail, and hashing all of it saves every look-up.
-std::shared_ptr<Vocabulary> fresh_vocabulary(const Schema& schema, const Vocabulary& of_head, bool head_is_everything) {
+/// Without such a column, the stream goes on with the names that its head has found.
+std::shared_ptr<Vocabulary> stream_vocabulary(const Schema& schema, Vocabulary of_head, bool head_is_everything) {
   auto vocabulary = std::make_shared<Vocabulary>(schema, of_head.bits());
   for (const uint32_t field : schema.with_role(Role::kCategory)) {
     const bool outran = of_head.names_in(field) > Vocabulary::kOwnNames || of_head.is_closed(field);
     if (outran && !head_is_everything) vocabulary->close(field);
   }
+  if (!vocabulary->hashes()) *vocabulary = std::move(of_head);
   return vocabulary;
 }
 
@@ -78,7 +80,7 @@ StreamStart start_stream(Session& session, const Input& input, const ModelData* 
     session.summary().notes = inference.notes(model.schema);
     head.emplace(session, input, model.schema, Vocabulary(model.schema, inference.bits(model.schema)),
                  gate_for_new_labels(model.schema, options));
-    model.vocabulary = fresh_vocabulary(model.schema, head->vocabulary, input.head_is_everything());
+
     model.target = fit_target(model.schema, head->survey, head->labels.names(), options, coding);
     model.target.classes.sort(std::nullopt);
     model.scales =
@@ -111,6 +113,8 @@ StreamStart start_stream(Session& session, const Input& input, const ModelData* 
   }
   check_rate(settings.rule);
   start.rate = settings.rule.rate;
+  if (known == nullptr)
+    model.vocabulary = stream_vocabulary(model.schema, std::move(head->vocabulary), input.head_is_everything());
 
   if (options.no_scale) return start;
   if (known == nullptr) {  // from here on, the running scales decide what is wild
