@@ -98,8 +98,10 @@ StreamStart start_stream(Session& session, const Input& input, const ModelData* 
   const Layout layout = model.schema.layout();
   if (known == nullptr) {
     fit_baseline(layout, survey, coding, model.target);
-    // A stream may start with one class alone, so its first rows say little about the shares.
-    if (model.target.has_classes()) std::ranges::fill(model.target.baseline, 1.0);
+    // A stream may start with one class alone, so its first rows cannot show that another is very rare.
+    for (double& share : model.target.baseline) {
+      if (model.target.has_classes()) share = model.target.classes.size() < 2 ? 1 : std::max(share, 1e-3);
+    }
     model.weights = starting_weights({model.scales.dense_columns(layout), model.target.loss_function().width()},
                                      model.target, options);
   }
