@@ -121,7 +121,7 @@ void Descent::gain_confidence(const kernels::Rows& rows, double times) {
 }
 
 uint64_t Descent::epoch_end() const {
-  const uint64_t growth = shape_.slots > 0 ? epoch_start_ / 24 : epoch_start_ / 1024;
+  const uint64_t growth = shape_.slots > 1 ? epoch_start_ / 24 : epoch_start_ / 1024;
   return epoch_start_ + std::max(settings_.epoch_rows, growth);
 }
 
