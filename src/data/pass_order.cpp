@@ -20,7 +20,7 @@ PassOrder::PassOrder(const RowStore& store, uint64_t seed, std::optional<uint64_
   for (size_t stretch = 0; stretch < runs_per_window_; ++stretch) {
     const size_t first = stretch * store.runs() / runs_per_window_;
     const size_t end = (stretch + 1) * store.runs() / runs_per_window_;
-    const std::span<uint32_t> entries(&runs_[stretch * windows_], windows_);
+    const std::span<uint32_t> entries(runs_.data() + stretch * windows_, windows_);
     std::iota(entries.begin(), entries.begin() + static_cast<ptrdiff_t>(end - first), static_cast<uint32_t>(first));
     random.shuffle(entries);
   }
