@@ -41,6 +41,7 @@ HWY_INLINE void score_dense(const Rows& rows, size_t first, Table<const float> w
   }
 }
 
+/// Adds the rows to the gradient one by one, so that the rounding does not depend on where a tile starts.
 template <size_t kRows>
 HWY_INLINE void accumulate_dense(const Rows& rows, size_t first, const float* slopes, Table<float> gradient) {
   const Floats d;
@@ -52,9 +53,9 @@ HWY_INLINE void accumulate_dense(const Rows& rows, size_t first, const float* sl
   if (width == 1) {
     for (size_t r = 0; r < kRows; ++r) slope[r] = hn::Set(d, slopes[first + r]);
     for (size_t j = 0; j < stride; j += hn::Lanes(d)) {
-      FloatVector sum = hn::Zero(d);
+      FloatVector sum = hn::LoadU(d, gradient.dense + j);
       for (size_t r = 0; r < kRows; ++r) sum = hn::MulAdd(hn::LoadU(d, x + r * stride + j), slope[r], sum);
-      hn::StoreU(hn::Add(sum, hn::LoadU(d, gradient.dense + j)), d, gradient.dense + j);
+      hn::StoreU(sum, d, gradient.dense + j);
     }
     return;
   }
@@ -62,9 +63,9 @@ HWY_INLINE void accumulate_dense(const Rows& rows, size_t first, const float* sl
     for (size_t r = 0; r < kRows; ++r) slope[r] = hn::LoadU(d, slopes + (first + r) * width + k);
     for (size_t j = 0; j < columns; ++j) {
       float* out = gradient.dense + j * width + k;
-      FloatVector sum = hn::Zero(d);
+      FloatVector sum = hn::LoadU(d, out);
       for (size_t r = 0; r < kRows; ++r) sum = hn::MulAdd(hn::Set(d, x[r * stride + j]), slope[r], sum);
-      hn::StoreU(hn::Add(sum, hn::LoadU(d, out)), d, out);
+      hn::StoreU(sum, d, out);
     }
   }
 }
