@@ -86,8 +86,9 @@ struct TracePoint {
   double seconds = 0;
   double cost = 0;       ///< The mean over the last window, or the objective of a batch method.
   double mean_cost = 0;  ///< The mean over all rows since the previous point.
+  double weight = 1;     ///< Of those rows together.
 
-  void serialize(auto& archive) { archive(rows, passes, seconds, cost, mean_cost); }
+  void serialize(auto& archive) { archive(rows, passes, seconds, cost, mean_cost, weight); }
 };
 
 struct Trace {

@@ -1,7 +1,6 @@
 #include "metrics/cost_monitor.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "kernels/vectors.h"
 
@@ -14,9 +13,10 @@ constexpr size_t kMostPoints = 2000;
 bool thin(std::vector<TracePoint>& points) {
   if (points.size() < kMostPoints) return false;
   for (size_t i = 0; i < points.size() / 2; ++i) {
-    const double mean_cost = std::midpoint(points[2 * i].mean_cost, points[2 * i + 1].mean_cost);
-    points[i] = points[2 * i + 1];
-    points[i].mean_cost = mean_cost;
+    const TracePoint dropped = points[2 * i];
+    TracePoint& kept = points[i] = points[2 * i + 1];
+    kept.weight += dropped.weight;
+    if (kept.weight > 0) kept.mean_cost += (dropped.mean_cost - kept.mean_cost) * dropped.weight / kept.weight;
   }
   points.resize(points.size() / 2);
   return true;
@@ -43,8 +43,7 @@ void CostMonitor::add_rows(std::span<const float> costs, const float* weights, d
     if (weights != nullptr) weights += count;
     if (step_rows_ % stride_ != 0) continue;
     if (thin(trace_.steps)) stride_ *= 2;
-    if (step_rows_ % stride_ == 0)
-      trace_.steps.push_back(point(seconds, moving_average(), std::exchange(since_point_, {}).mean()));
+    if (step_rows_ % stride_ == 0) add_step_point(seconds);
   }
 }
 
@@ -68,6 +67,11 @@ void CostMonitor::add_stretch(std::span<const float> costs, const float* weights
   step_rows_ += costs.size();
 }
 
+void CostMonitor::add_step_point(double seconds) {
+  trace_.steps.push_back(point(seconds, moving_average(), since_point_.mean()));
+  trace_.steps.back().weight = std::exchange(since_point_, {}).weight;
+}
+
 void CostMonitor::add_batch(double loss, double objective, double seconds) {
   if (std::exchange(in_first_pass_, false)) first_pass_ = {loss, 1};
   rows_ += pass_rows_;
@@ -87,8 +91,7 @@ void CostMonitor::add_validation(double cost, double seconds) {
 }
 
 void CostMonitor::end_steps(double seconds) {
-  if (step_rows_ % stride_ != 0)
-    trace_.steps.push_back(point(seconds, moving_average(), std::exchange(since_point_, {}).mean()));
+  if (step_rows_ % stride_ != 0) add_step_point(seconds);
   if (pass_rows_ > 0) return;
   for (std::vector<TracePoint>* series : {&trace_.steps, &trace_.validation}) {
     for (TracePoint& entry : *series) entry.passes = static_cast<double>(entry.rows) / static_cast<double>(rows_);

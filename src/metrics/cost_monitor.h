@@ -47,6 +47,7 @@ class CostMonitor {
   void add_stretch(std::span<const float> costs, const float* weights);
   double moving_average() const;
   TracePoint point(double seconds, double cost, double mean_cost) const;
+  void add_step_point(double seconds);
 
   Trace trace_;
   uint64_t pass_rows_ = 0;
