@@ -81,8 +81,8 @@ std::string advice_for_divergence(const Options& options) {
 
 }  // namespace
 
-Training train(const std::vector<std::string>& data, const Options& given, const Observer& observer) {
-  Options options = given;
+Training train(const std::vector<std::string>& data, const Options& given_options, const Observer& observer) {
+  Options options = given_options;
   std::string start;
   const Resumption resumption = read_resumption(data, options, start);
   if (!resumption.run || resumption.run->progress.empty()) options.stream = is_stream(data, options);

@@ -177,7 +177,7 @@ class TableParser : public Parser {
   void add_categories(const Target target, std::span<const uint32_t> tile, std::span<const uint32_t> starts) {
     const Pieces cells = rows_.cells(tile, target.position);
     uint64_t* keys = scratch(keys_, tile.size());
-    const uint64_t missing = token_key({text_, 0}, target.seed);
+    const uint64_t missing = token_key({text_, text_}, target.seed);
     const auto key_of = [missing, seed = target.seed](std::string_view cell) {
       return cell.size() - 1 < kLongestMissing && is_missing(cell) ? missing : token_key(cell, seed);
     };

@@ -135,10 +135,10 @@ void catch_up_kernel(const Updater& updater, const uint32_t* slots, size_t count
   with_rule(updater, [&]<class R>(const R rule) HWY_ATTR {
     if (!rule.lazy()) return;
     const auto slot_at = [=](size_t i) { return ends_epoch ? i : size_t{slots[i]}; };
-    for_each_cell(updater, updater.table, count, slot_at, [&](auto d, auto cell, auto share, float*) HWY_ATTR {
+    for_each_cell(updater, updater.table, count, slot_at, [&]<class D>(D, auto cell, auto share, float*) HWY_ATTR {
       rule.catch_up(cell, share);
       if constexpr (requires { R::kTimePlane; }) {
-        if (ends_epoch) cell.set(R::kTimePlane, hn::Zero(d));
+        if (ends_epoch) cell.set(R::kTimePlane, hn::Zero(D()));
       }
     });
   });

@@ -20,7 +20,7 @@ std::string rows_text(uint64_t rows, const RowsLeftOut& left_out) {
 }
 
 std::string column_text(const ColumnReport& column) {
-  const std::string name = printable(column.name);
+  std::string name = printable(column.name);
   if (column.hashed) return name + " (hashed)";
   if (column.levels > 0) return fmt::format("{} ({})", name, with_commas(column.levels));
   if (column.low && column.high) return fmt::format("{} (held within {:g} to {:g})", name, *column.low, *column.high);
