@@ -18,6 +18,9 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
 if(SCHUSS_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=${SCHUSS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  # Highway's portable Exp converts a NaN to an integer, and the kernels give NaN whatever comes of that.
+  set_source_files_properties(src/kernels/loss.cpp src/kernels/update.cpp
+    PROPERTIES COMPILE_OPTIONS -fno-sanitize=float-cast-overflow)
   add_link_options(-fsanitize=${SCHUSS_SANITIZE})
 endif()
 

@@ -4,7 +4,7 @@ find_package(rapidcheck REQUIRED)
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(schuss-unit-tests ${test_sources})
 target_link_libraries(schuss-unit-tests
-  PRIVATE schuss_library FastFloat::fast_float GTest::gmock GTest::gtest_main PkgConfig::native rapidcheck)
+  PRIVATE schuss_library FastFloat::fast_float GTest::gmock PkgConfig::native rapidcheck)
 # The tests take far longer to compile than to run.
 target_compile_options(schuss-unit-tests PRIVATE -O0)
 set_target_properties(schuss-unit-tests PROPERTIES UNITY_BUILD ON)
