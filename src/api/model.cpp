@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "api/inspection.h"
 #include "api/prediction_csv.h"
 #include "base/fail.h"
@@ -68,6 +70,7 @@ Evaluation Model::evaluate(const std::vector<std::string>& data, const Options& 
   reader.read(input, pool, {prepare, consume, gate_for_known_classes(model.target.classes)});
   if (reader.rows() == 0) fail("{} has no rows with a label", input.name());
   Evaluation evaluation = scorecard.result();
+  if (std::isnan(evaluation.metrics.front().baseline)) fail("every row of {} has the weight 0", input.name());
   evaluation.left_out = reader.left_out();
   return evaluation;
 }

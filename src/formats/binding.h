@@ -17,6 +17,7 @@ struct Binding {
   bool skips_header = false;
   size_t width = 0;
   std::vector<uint32_t> positions;  ///< For each column of the schema. kAbsent where it is not needed and not there.
+  bool header_fits_rows = false;    ///< No cell must be a number, so a second header would pass for a row.
 };
 
 /// Names made distinct and not empty. Without a header they are c1, c2 and so on.

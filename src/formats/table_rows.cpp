@@ -18,10 +18,21 @@ void TableRows::cut(const Chunk& chunk, const Binding& binding, const OnBadRow& 
       *pick++ = first;
   }
   picks_.resize(static_cast<size_t>(pick - picks_.data()));
+  if (binding.header_fits_rows) reject_headers(*chunk.source, on_bad_row);
   if (cuts_.open_quote) {
     on_bad_row(text_ + cuts_.cuts.back() + 1, fmt::format("column {}", cuts_.cuts.size() - cuts_.line_starts.back()),
                "a quote opens here and never closes. Close it");
   }
+}
+
+void TableRows::reject_headers(const Source& source, const OnBadRow& on_bad_row) {
+  std::erase_if(picks_, [&](const uint32_t pick) {
+    for (size_t column = 0; column < source.first_record.size(); ++column) {
+      if (cells({&pick, 1}, column)[0] != source.first_record[column]) return false;
+    }
+    on_bad_row(raw_cell(pick).data(), "column 1", "the header comes again. Name the files instead of joining them");
+    return true;
+  });
 }
 
 bool TableRows::is_row(uint32_t first, uint32_t end, size_t width, const OnBadRow& on_bad_row) const {

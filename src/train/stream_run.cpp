@@ -45,6 +45,7 @@ class StreamRun {
   }
 
   ModelData run() {
+    check_validation_file(session_, model_.schema);
     Reader reader(model_.schema, *model_.vocabulary, labels_, Purpose::kLearn, options_.skip_bad_rows);
     const auto prepare = [&](const Chunk&, const Block& block, Ticket ticket) {
       surveyor_->prepare(block.records, ticket.slot);

@@ -1,6 +1,9 @@
 #include "train/validation_file.h"
 
+#include <filesystem>
+
 #include "base/fail.h"
+#include "formats/binding.h"
 #include "formats/reader.h"
 #include "train/label_gate.h"
 
@@ -21,6 +24,16 @@ RowSample read_validation_file(Session& session, const Schema& schema, const Voc
                  reader.left_out().first_skipped);
   }
   return sample;
+}
+
+void check_validation_file(const Session& session, const Schema& schema) {
+  const std::string path = session.options().validate.value_or("-");
+  std::error_code error;
+  if (path == "-" || std::filesystem::is_other(path, error)) return;  // a pipe can be read only once
+  const Input input({path}, session.options(), nullptr, schema.format);
+  for (const Chunk& chunk : input.head()) {
+    if (schema.format == Format::kCsv && !chunk.source->packed) bind(schema, *chunk.source, Purpose::kEvaluate);
+  }
 }
 
 }  // namespace schuss

@@ -11,4 +11,7 @@ namespace schuss {
 RowSample read_validation_file(Session& session, const Schema& schema, const Vocabulary& vocabulary,
                                const Target& target, Vocabulary& labels);
 
+/// Fails now if the file lacks columns, since a stream reads it only when its own rows are gone.
+void check_validation_file(const Session& session, const Schema& schema);
+
 }  // namespace schuss

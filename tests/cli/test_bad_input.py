@@ -107,6 +107,15 @@ def test_no_rows_make_no_model(schuss, text, mode):
 def test_rows_without_weight_make_no_model(schuss, mode):
     data = schuss.write("data.csv", as_csv(numeric(X, Y, w=[0] * 60)))
     assert "weight 0" in schuss.fails("train", data, "--label", "y", "--weight", "w", *TEXTBOOK, *mode)
+    schuss.train(schuss.write("good.csv", GOOD["csv"][0]), *GOOD["csv"][1])
+    assert "weight 0" in schuss.fails("eval", "model", data)
+
+
+@pytest.mark.parametrize("cells", [("p", "q"), (1, 2)], ids=["words", "numbers"])
+def test_a_second_header_is_no_row(schuss, cells, mode):
+    data = schuss.write("joined.csv", as_csv({"k": cells * 10, "y": ["no", "yes"] * 10}) * 2)
+    assert "line 22" in schuss.fails("train", data, "--label", "y", *mode)
+    assert schuss.train(data, "--label", "y", "--skip-bad-rows", *mode)["classes"] == ["no", "yes"]
 
 
 @pytest.mark.parametrize(

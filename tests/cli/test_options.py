@@ -1,5 +1,6 @@
 """An option works or is an error."""
 
+import contextlib
 import json
 import os
 import pty
@@ -78,7 +79,6 @@ def test_a_wrong_option_has_status_2(schuss, data, options):
     assert schuss.files() == [data]
 
 
-@pytest.mark.smoke
 @pytest.mark.parametrize(
     "call",
     [
@@ -136,10 +136,14 @@ def test_the_verdict_is_on_the_validation_file(schuss, data, mode):
     assert "is an input" in schuss.fails("train", data, *LABEL, "--validate", other, "-o", other, status=2)
 
 
-def test_a_wrong_validation_file_fails_before_a_stream_is_used_up(schuss):
-    process = schuss.start("train", "-", *LABEL, "--validate", "absent.csv")
+@pytest.mark.parametrize("name", ["absent.csv", "other.csv"])
+def test_a_wrong_validation_file_fails_before_a_stream_is_used_up(schuss, name):
+    schuss.write("other.csv", "price,bought\n1,no\n")
+    process = schuss.start("train", "-", *LABEL, "--validate", name, "--threads", 1, bufsize=0)
+    with contextlib.suppress(BrokenPipeError):
+        process.stdin.write((shop(300) + "1,30,Bern,u1,good,no\n" * 200_000).encode())
     assert process.wait(HANG) == 1  # with standard input still open
-    assert "absent.csv" in finish(process, status=1).stderr
+    assert name in finish(process, status=1).stderr
 
 
 def test_results_go_to_standard_output_and_warnings_to_standard_error(schuss, data):
