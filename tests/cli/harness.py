@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("SCHUSS_PROGRAM", ROOT / "build" / "schuss")).resolve()
@@ -92,6 +93,11 @@ def finish(process, status=0, feed=""):
     assert "Sanitizer" not in errors
     assert "runtime error" not in errors
     return subprocess.CompletedProcess(process.args, status, output, errors)
+
+
+def cases(values, smoke):
+    """Parameters of a test, of which only some belong to the quick subset."""
+    return [pytest.param(value, marks=pytest.mark.smoke if value in smoke else ()) for value in values]
 
 
 def kinds(result):

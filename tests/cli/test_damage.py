@@ -82,7 +82,9 @@ def test_a_full_disk_fails_and_keeps_the_old_file(schuss, data, name):
 
 
 @pytest.mark.parametrize(
-    "command", [COMMANDS["train"], COMMANDS["predict"], ("eval", "model", "data.csv"), ("inspect", "model")], ids=min
+    "command",
+    [COMMANDS["train"], COMMANDS["predict"], ("eval", "model", "data.csv"), ("inspect", "model")],
+    ids=lambda command: command[0],
 )
 def test_a_full_standard_output_fails(schuss, data, command):
     with Path("/dev/full").open("wb") as full:

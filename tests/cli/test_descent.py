@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from harness import TEXTBOOK
+from harness import TEXTBOOK, cases
 from reference import cost_and_slope, descend, least_squares, with_ones
 from tables import NAMES, amounts, answers, as_csv, as_libsvm, as_vw, numeric, rows_for
 
@@ -31,8 +31,7 @@ def learned(schuss, names=NAMES):
     return np.array([list(row.values()) for row in weights]) if weights.dtype == object else weights
 
 
-@pytest.mark.smoke
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", cases(METHODS, smoke=["sgd", "batch-of-7"]))
 @pytest.mark.parametrize("loss", LOSSES)
 def test_plain_descent_is_the_textbook_rule(schuss, loss, method):
     (loss_options, parameter), (method_options, batch) = LOSSES[loss], METHODS[method]
@@ -67,8 +66,7 @@ def test_decay_and_penalties(schuss, form, method, extras):
     assert learned(schuss, names) == pytest.approx(weights, rel=2e-4, abs=2e-5)
 
 
-@pytest.mark.smoke
-@pytest.mark.parametrize("batch", [1, 100])
+@pytest.mark.parametrize("batch", cases([1, 100], smoke=[100]))
 def test_a_stream_across_chunks_is_the_textbook_rule(schuss, batch):
     x, y = answers(15_050)
     options = ("--batch-size", batch, "--rate", 0.1, "--decay", 100, "--threads", 3)
@@ -129,9 +127,7 @@ def test_momentum_and_adam_follow_their_formulas(schuss, update, method):
 @pytest.mark.parametrize("method", ["sgd", "minibatch", "batch"])
 @pytest.mark.parametrize("update", ["adaptive", "plain", "momentum", "adam", "ftrl"])
 @pytest.mark.parametrize("loss", LOSSES)
-def test_every_update_learns_every_loss_at_a_rate_of_its_choice(schuss, loss, update, method, request):
-    if update in ("momentum", "adam") and method != "sgd":
-        request.applymarker(pytest.mark.xfail(reason="the passes over the held-out rows can end in mid-swing"))
+def test_every_update_learns_every_loss_at_a_rate_of_its_choice(schuss, loss, update, method):
     x, y = rows_for(loss, 2000)
     data = schuss.write("data.csv", as_csv(numeric(x, y)))
     options, parameter = LOSSES[loss]

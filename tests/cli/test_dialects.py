@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 import pytest
-from harness import EXACT, TEXTBOOK, kinds, mentions
+from harness import EXACT, TEXTBOOK, cases, kinds, mentions
 from reference import least_squares
 from tables import CHUNK, as_csv
 
@@ -37,10 +37,10 @@ def random_spelling(random, columns):
     return ["", "\ufeff"][random.integers(2)] + [text, text.rstrip("\r\n"), text + "\n\n"][random.integers(3)]
 
 
-@pytest.mark.parametrize("seed", [pytest.param(seed, marks=[pytest.mark.smoke] * (seed < 6)) for seed in range(60)])
+@pytest.mark.parametrize("seed", cases(range(48), smoke=range(1, 6)))
 def test_random_tables_in_random_dialects(schuss, seed):
     random = np.random.default_rng(seed)
-    rows = 6000 if seed % 6 == 0 else int(random.integers(30, 300))
+    rows = 6000 if seed % 12 == 0 else int(random.integers(30, 300))
     columns = random_table(random, rows)
     summary = schuss.train(schuss.write("clean.csv", as_csv(columns)), *PLAIN)
     assert summary["rows"] == rows

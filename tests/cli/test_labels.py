@@ -5,7 +5,6 @@ import pytest
 from harness import mentions
 from tables import amounts, answers, as_csv, as_libsvm, as_vw, classes, numeric
 
-pytestmark = pytest.mark.smoke
 X, Y = answers(200)
 
 
@@ -56,6 +55,7 @@ def test_positive_turns_the_weights_round(schuss, mode):
     assert "no, yes" in schuss.fails("train", "data.csv", "--label", "y", "--positive", "ja", *mode, status=2)
 
 
+@pytest.mark.smoke
 def test_more_words_are_classes_and_more_numbers_amounts(schuss, mode):
     x, y = classes(200)
     summary = train(schuss, np.array(["red", "green", "blue"])[y], *mode, x=x)
@@ -69,6 +69,7 @@ def test_more_words_are_classes_and_more_numbers_amounts(schuss, mode):
     assert mentions(summary["warnings"], "--loss softmax")
 
 
+@pytest.mark.smoke
 def test_rows_without_a_label_are_counted_and_predicted_but_not_learned(schuss, mode):
     x, y = amounts(200)
     train(schuss, y[1::2], *mode, x=x[1::2])
@@ -96,6 +97,7 @@ def test_labels_that_do_not_suit(schuss, labels, options, complaint, mode):
     assert schuss.files() == [data]
 
 
+@pytest.mark.smoke
 def test_eval_refuses_a_class_that_the_model_lacks(schuss):
     train(schuss, np.array(["no", "yes"])[Y])
     test = schuss.write("test.csv", "a,b,c,y\n1,2,3,YES\n1,2,3,maybe\n3,2,1,no\n")

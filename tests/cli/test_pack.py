@@ -3,7 +3,7 @@
 import gzip
 
 import pytest
-from harness import kinds
+from harness import cases, kinds
 from tables import amounts, answers, as_csv, as_libsvm, as_vw, classes, clicks, numeric, shop
 
 LABEL = ("--label", "bought")
@@ -16,8 +16,7 @@ DATA = {
 }
 
 
-@pytest.mark.smoke
-@pytest.mark.parametrize("name", DATA)
+@pytest.mark.parametrize("name", cases(DATA, smoke=["hashed", "weighted"]))
 def test_every_command_reads_packed_rows(schuss, name, mode):
     make, options = DATA[name]
     data = schuss.write("data", make())

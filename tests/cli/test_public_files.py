@@ -7,7 +7,7 @@ import json
 
 import numpy as np
 import pytest
-from harness import TEXTBOOK, kinds
+from harness import TEXTBOOK, cases, kinds
 from reference import read_vw_line
 from tables import as_csv
 
@@ -53,8 +53,7 @@ def check_one_step(schuss, data, rows, *options):
     assert schuss.numbers(data) == pytest.approx(scores, rel=1e-4, abs=1e-4 * np.abs(scores).mean())
 
 
-@pytest.mark.smoke
-@pytest.mark.parametrize("name", VW)
+@pytest.mark.parametrize("name", cases(VW, smoke=["audit.dat", "chain_hash_text_test.dat", "houses", "long_line"]))
 def test_vw_files(schuss, shared, name):
     data = shared / "formats/vw" / name
     rows = [read_vw_line(line) for line in text_of(data).splitlines() if line.strip()]
@@ -77,7 +76,6 @@ def test_libsvm_file_with_comments_and_tabs(schuss, shared):
     check_one_step(schuss, data, [(label, 1, 0, row) for label, row in enumerate(features, 1)])
 
 
-@pytest.mark.smoke
 @pytest.mark.parametrize("name", SPECTRUM)
 def test_csv_spectrum(schuss, shared, name):
     data = shared / f"formats/csv-spectrum/{name}.csv"
@@ -134,9 +132,7 @@ def test_parquet_is_refused_by_name(schuss, shared):
 
 
 @pytest.mark.parametrize("name", TASKS)
-def test_every_task_trains_and_predicts(schuss, shared, name, request):
-    if name == "spam":
-        request.applymarker(pytest.mark.xfail(reason="not yet within 5% of the best peer"))
+def test_every_task_trains_and_predicts(schuss, shared, name):
     task = json.loads((shared / "tasks/tasks.json").read_text())[name]
     train, test = (shared / f"tasks/{name}.{part}.{task['format']}.gz" for part in ("train", "test"))
     summary = schuss.train(train, *(("--label", task["label"]) if task["label"] else ()))

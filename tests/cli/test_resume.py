@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 import pytest
-from harness import TEXTBOOK, finish, mentions
+from harness import TEXTBOOK, cases, finish, mentions
 from interruption import checkpoints_of
 from reference import descend
 from tables import NAMES, amounts, answers, as_csv, as_libsvm, as_vw, classes, clicks, numeric, shop
@@ -25,11 +25,9 @@ RUNS = {
     "softmax stream": (lambda: as_libsvm(*classes(10_000)) * 8 + "3 1:1\n", ("--stream", "--loss", "softmax")),
     "hashed stream": (lambda: clicks(50_000), ("--label", "y", "--stream", "--bits", 10, "--l2", 1e-5)),
 }
-SMOKE = ["default", "early stopping", "stream"]
-CASES = [pytest.param(name, marks=[pytest.mark.smoke] * (name in SMOKE)) for name in RUNS]
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", cases(RUNS, smoke=["default"]))
 def test_any_checkpoint_leads_to_the_same_bytes(schuss, name):
     """A kill leaves the latest checkpoint, which may be any of them."""
     make, options = RUNS[name]
@@ -47,7 +45,7 @@ def test_any_checkpoint_leads_to_the_same_bytes(schuss, name):
         assert schuss.files() == [data, "model"]
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", cases(RUNS, smoke=["early stopping", "stream"]))
 def test_ctrl_c_saves_a_checkpoint_and_keeps_the_old_model(schuss, name):
     make, options = RUNS[name]
     data = schuss.write("data", make())
@@ -151,9 +149,7 @@ def test_a_finished_model_goes_on_where_it_stopped(schuss, mode):
 
 
 @pytest.mark.parametrize("first", [(), ("--stream",)], ids=["stored", "stream"])
-def test_a_finished_model_keeps_what_it_knew_and_learns_new_levels(schuss, first, mode, request):
-    if not first:
-        request.applymarker(pytest.mark.xfail(reason="a few new rows move a solved model too far"))
+def test_a_finished_model_keeps_what_it_knew_and_learns_new_levels(schuss, first, mode):
     test = schuss.write("test.csv", shop(3000, seed=2))
     schuss.train(schuss.write("old.csv", shop(3000)), *LABEL, *first)
     before = schuss.evaluate(test)["log_loss"]

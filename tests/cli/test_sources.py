@@ -7,7 +7,6 @@ import pytest
 from harness import TEXTBOOK, finish
 from tables import amounts, answers, as_csv, as_libsvm, as_vw, numeric, shop, zstd
 
-pytestmark = pytest.mark.smoke
 LABEL = ("--label", "bought")
 QUICK = (*LABEL, "--passes", 1, "--l2", 0, "--rate", 0.3)
 IN_ORDER = (*TEXTBOOK, "--rate", 0.01, "--passes", 1)
@@ -27,6 +26,7 @@ def test_compression_is_known_by_content(schuss, compress):
     assert schuss.predict("-", feed=schuss.read(packed)) == schuss.predict(plain)
 
 
+@pytest.mark.smoke
 @pytest.mark.parametrize("compress", [gzip.compress, zstd], ids=["gzip", "zstd"])
 @pytest.mark.parametrize("cut", [3, 5000])
 def test_a_truncated_archive_fails(schuss, compress, cut, mode):
@@ -41,6 +41,7 @@ def test_a_wrong_gzip_checksum_fails(schuss):
     assert "checksum" in schuss.fails("train", schuss.write("data.gz", content), *LABEL)
 
 
+@pytest.mark.smoke
 def test_standard_input_is_a_stream(schuss):
     data = schuss.write("data.csv", shop(6000))
     assert schuss.model_bytes("-", *LABEL, feed=shop(6000)) == schuss.model_bytes(data, *LABEL, "--stream")
@@ -58,6 +59,7 @@ def test_a_pipe_with_a_path_is_read_like_a_file(schuss):
     assert schuss.model_bytes("/dev/stdin", *QUICK, feed=shop(6000)) == schuss.model_bytes(data, *QUICK)
 
 
+@pytest.mark.smoke
 def test_files_and_folders_are_read_in_order(schuss, mode):
     x, y = amounts(300)
     whole = schuss.write("whole.csv", as_csv(numeric(x, y)))
@@ -109,6 +111,7 @@ def test_the_format_can_be_named(schuss):
     assert schuss.train(data, "--format", "csv", "--label", 1)["format"] == "csv"
 
 
+@pytest.mark.smoke
 def test_a_reader_that_leaves_ends_the_run(schuss):
     data = schuss.write("data.csv", shop(6000))
     schuss.train(data, *QUICK)

@@ -2,11 +2,10 @@
 
 import numpy as np
 import pytest
-from harness import EXACT, TEXTBOOK
+from harness import EXACT, TEXTBOOK, cases
 from reference import read_vw_line
 from tables import amounts, as_libsvm
 
-pytestmark = pytest.mark.smoke
 SGD = (*TEXTBOOK, "--loss", "squared", "--rate", 0.001, "--passes", 1)
 
 
@@ -32,7 +31,7 @@ def random_number(random):
     return ["{:.0f}", "{:.2f}", "{:+.3f}", "{:.17g}", "{:.3e}"][random.integers(5)].format(random.uniform(0.6, 2))
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", cases(range(2), smoke=[0]))
 def test_random_vw_lines(schuss, seed):
     random = np.random.default_rng(seed)
 
@@ -55,7 +54,7 @@ def test_random_vw_lines(schuss, seed):
     assert [row["tag"] for row in schuss.predict("data")] == [row[3] for row in rows]
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", cases(range(2), smoke=[0]))
 def test_random_libsvm_lines(schuss, seed):
     random = np.random.default_rng(seed)
     indices = [0, 1, 2, 9, 10, 999, 2**18 - 1, 2**18, 2**24 + 1, 2**24 + 2, 2**32 + 1, 2**63]

@@ -5,14 +5,13 @@ import pytest
 from harness import mentions
 from tables import amounts, answers, as_csv, as_libsvm, numeric, shop
 
-pytestmark = pytest.mark.smoke
-
 
 def warnings(schuss, columns, *options):
     result = schuss.run("train", schuss.write("data.csv", as_csv(columns)), "--label", "y", "-o", "model", *options)
     return [line for line in result.stderr.splitlines() if line.startswith("warning: ")]
 
 
+@pytest.mark.smoke
 def test_a_good_run_has_an_honest_verdict_and_no_warning(schuss, mode):
     summary = schuss.train(schuss.write("data.csv", shop(3000)), "--label", "bought", *mode)
     verdict = summary["verdict"]
@@ -47,6 +46,7 @@ def test_a_column_that_gives_the_label_away_is_named(schuss, name, mode):
     assert all("'z" in line and "gives the label away" in line for line in found)
 
 
+@pytest.mark.smoke
 def test_a_sparse_feature_that_gives_the_label_away_is_named(schuss, mode):
     x, y = answers(1000)
     summary = schuss.train(schuss.write("data.svm", as_libsvm(np.column_stack([x, y]), y)), *mode)
