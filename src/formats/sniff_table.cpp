@@ -41,6 +41,7 @@ struct Reading {
   std::vector<Record> records;
   size_t width = 0;  ///< The most common number of cells.
   double regularity = 0;
+  bool has_bare_quotes = false;  ///< Between tabs, in a cell that is not quoted.
 
   Reading(std::string_view text, bool is_whole, char separator_guess, char quote_guess)
       : separator(separator_guess), quote(quote_guess) {
@@ -66,6 +67,10 @@ struct Reading {
       if (count >= regular || width == 1) std::tie(width, regular) = std::pair(cells, count);
     }
     if (width > 1) regularity = static_cast<double>(regular) / static_cast<double>(records.size() + broken);
+    for (uint32_t piece = 0; separator == '\t' && piece < cuts.line_starts.back() && !has_bare_quotes; ++piece) {
+      const size_t first_quote = trim(Pieces{text.data(), cuts.cuts.data(), &piece, 1}.raw(0)).find('"');
+      has_bare_quotes = first_quote != 0 && first_quote != std::string_view::npos;
+    }
   }
 };
 
@@ -81,6 +86,8 @@ Reading best_reading(std::string_view text, bool is_whole, const Options& option
     // A separator that is absent from the first records belongs to the text of some cell.
     const bool in_first = !reading.records.empty() && reading.records.front().cells.size() > 1;
     if (!in_first && reading.width == 2 && !options.separator) reading.regularity *= 0.75;
+    // A program that quotes would have quoted such a cell, so on a tie quotes are ordinary characters.
+    if (quote != 0 && reading.has_bare_quotes) reading.regularity *= 0.999;
     const bool joins_tags = (separator == '|' || separator == ';') && !in_first && !text.starts_with("sep=") &&
                             std::ranges::none_of(reading.records, &Record::has_numbers);
     if (joins_tags && !options.separator) return;

@@ -28,6 +28,7 @@ void read_once(Session& session, Input& input, Purpose purpose, Reading& reading
   };
   session.begin_stage("reading");
   reader.read(input, session.pool(), {prepare, consume, std::move(stages.admit_label)});
+  session.stop_if_requested();  // Ctrl-C ends a pipe's writer too, which can look like the end of the data
   reading.rows = reader.rows();
   reading.left_out = reader.left_out();
 }

@@ -61,6 +61,7 @@ class StreamRun {
       session_.begin_stage("learning");
       reader.read(input_, session_.pool(),
                   {prepare, consume, [&](std::string_view spelling) { return admit_label(spelling); }});
+      session_.stop_if_requested();  // Ctrl-C ends a pipe's writer too, which can look like the end of the data
       session_.summary().left_out = reader.left_out();
       return conclude();
     } catch (const Interrupted&) {

@@ -78,7 +78,7 @@ def test_units_do_not_matter(schuss, unit, descent):
 )
 @pytest.mark.parametrize("make", [amounts, answers, classes])
 def test_a_file_sorted_by_label_trains_like_a_shuffled_one(schuss, make, descent):
-    x, y = make(20_000)
+    x, y = make(10_000)
     loss = ("--loss", "softmax") if make is classes else ()
     test = numeric(*make(3000, seed=1))
     fit(schuss, numeric(x, y), *loss, *descent)
@@ -86,6 +86,13 @@ def test_a_file_sorted_by_label_trains_like_a_shuffled_one(schuss, make, descent
     order = np.argsort(y, kind="stable")
     fit(schuss, numeric(x[order], y[order]), *loss, *descent)
     assert loss_on(schuss, test) <= 1.01 * shuffled
+
+
+def test_a_file_sorted_by_date_is_not_learned_from_its_end(schuss):
+    x, y = amounts(20_000)
+    y = (y + x[:, 0] * np.linspace(-2, 2, 20_000)).round(3)  # the slope drifts
+    fit(schuss, numeric(x, y), "--passes", 1)
+    assert schuss.coefficients(NAMES) == pytest.approx(least_squares(x, y), abs=0.05)
 
 
 def test_a_long_sorted_file_is_shuffled_on_disk(schuss):

@@ -121,6 +121,11 @@ def test_stray_quotes_between_tabs_are_text(schuss):
     assert schuss.train(schuss.write("data.tsv", "size\ty\n" + rows), "--label", "y")["rows"] == 27
 
 
+def test_one_bare_quote_shows_that_later_ones_are_text(schuss):
+    rows = "plain\t1\n" * 300 + '5" disk\t2\n' + "plain\t3\n" * 20_000 + '"big\t4\nplain\t5\ndeal"\t6\n'
+    assert schuss.train(schuss.write("data.tsv", "size\ty\n" + rows), *PLAIN)["rows"] == 20_304
+
+
 def test_an_ambiguous_mark_is_a_question(schuss):
     data = schuss.write("data.csv", "x;y\n1.234;1\n2.500;2\n7.125;4\n")
     assert "--decimal" in schuss.fails("train", data, "--label", "y")

@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 import pytest
-from harness import TEXTBOOK, cases, finish, mentions
+from harness import HANG, TEXTBOOK, cases, finish, mentions
 from interruption import checkpoints_of
 from reference import descend
 from tables import NAMES, amounts, answers, as_csv, as_libsvm, as_vw, classes, clicks, numeric, shop
@@ -18,6 +18,7 @@ RUNS = {
     "passes": (lambda: shop(300), (*LABEL, "--passes", 30, "--decay", 1000)),
     "early stopping": (lambda: shop(300), (*LABEL, "--method", "sgd", "--rate", 0.03)),
     "windows": (lambda: as_csv(numeric(*amounts(10_000)), False) * 20, ("--batch-size", 77, "--passes", 3)),
+    "hashed": (lambda: clicks(3000), ("--label", "y", "--bits", 8, "--passes", 6, "--l2", 1e-3, "--memory", "1K")),
     "adam": (lambda: as_vw(*answers(300)), ("--update", "adam", "--l1", 0.01, "--passes", 30)),
     "batch": (lambda: shop(300), (*LABEL, "--method", "batch")),
     "lbfgs": (lambda: shop(300), (*LABEL, "--method", "lbfgs", "--l1", 0.001)),
@@ -79,6 +80,7 @@ def test_a_pipe_is_resumed_from_its_start(schuss, name, sent):
     while any(fcntl.ioctl(process.stdin, termios.FIONREAD, bytes(4))):  # so that it stops in the middle of a chunk
         time.sleep(0.005)
     process.send_signal(sent)
+    process.wait(HANG)
     finish(process, status=1 if sent == signal.SIGINT else -sent)
     assert schuss.model_bytes("-", "--resume", "model", feed=content) == expected
 
