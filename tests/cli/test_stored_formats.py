@@ -1,0 +1,41 @@
+"""Files that an earlier schuss wrote still mean the same. make_fixtures.py wrote them."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+pytestmark = [pytest.mark.smoke, pytest.mark.parametrize("version", ["version-1"])]
+DATA = {"stored": "table.csv", "stream": "table.csv", "libsvm": "libsvm.txt", "vw": "vw.txt"}
+
+
+@pytest.fixture
+def old(version):
+    return Path(__file__).parent / version
+
+
+def check_predictions(schuss, model, data, expected, tolerance=1e-5):
+    ours, theirs = schuss.run("predict", model, data).stdout.splitlines(), expected.read_text().splitlines()
+    assert ours[0] == theirs[0]
+    ours, theirs = (np.loadtxt(lines[1:], delimiter=",", usecols=-1) for lines in (ours, theirs))
+    assert ours == pytest.approx(theirs, abs=tolerance)
+
+
+@pytest.mark.parametrize("name", DATA)
+def test_a_model(schuss, old, name):
+    check_predictions(schuss, old / f"{name}.schuss", old / DATA[name], old / f"{name}.predictions")
+    assert schuss.inspect(old / f"{name}.schuss")["weights"]
+
+
+def test_packed_rows(schuss, old):
+    check_predictions(schuss, old / "stored.schuss", old / "table.rows", old / "stored.predictions")
+    assert schuss.model_bytes(old / "table.rows") == schuss.model_bytes(
+        old / "table.csv", "--label", "sold", "--text", "note"
+    )
+
+
+@pytest.mark.parametrize("name", ["stored", "stream"])
+def test_a_checkpoint(schuss, old, name):
+    assert schuss.train(old / "table.csv", "--resume", old / f"{name}.checkpoint")["rows"] == 16
+    # Another processor rounds the remaining steps differently.
+    check_predictions(schuss, "model", old / "table.csv", old / f"{name}.predictions", tolerance=0.01)
