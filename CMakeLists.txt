@@ -35,13 +35,12 @@ find_package(Threads REQUIRED)
 pkg_check_modules(native REQUIRED IMPORTED_TARGET libhwy libhwy-contrib libisal libxxhash libzstd)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/cuda/[^/]*$")
 add_library(schuss_library STATIC ${library_sources})
 set_target_properties(schuss_library PROPERTIES OUTPUT_NAME schuss)
 target_include_directories(schuss_library PUBLIC include src)
 target_link_libraries(schuss_library
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::native)
+  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::native ${CMAKE_DL_LIBS})
 set_source_files_properties(src/api/model.cpp PROPERTIES COMPILE_DEFINITIONS SCHUSS_VERSION="${PROJECT_VERSION}")
 # The kernels choose their own vectors. Merging their scalar stores into more only adds shuffles.
 file(GLOB kernel_sources src/kernels/*.cpp)
@@ -54,6 +53,7 @@ target_include_directories(schuss PRIVATE apps)
 target_link_libraries(schuss PRIVATE schuss_library CLI11::CLI11)
 unite_by_folder(schuss)
 
+add_subdirectory(src/cuda)
 add_subdirectory(bench)
 if(SCHUSS_TESTS)
   add_subdirectory(tests/unit EXCLUDE_FROM_ALL)

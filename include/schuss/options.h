@@ -15,12 +15,14 @@ enum class Loss : uint8_t { kSquared, kLogistic, kSoftmax, kHinge, kHuber, kQuan
 enum class Method : uint8_t { kSgd, kMinibatch, kBatch, kLbfgs };
 enum class Update : uint8_t { kAdaptive, kPlain, kMomentum, kAdam, kFtrl };
 enum class ModelKind : uint8_t { kLinear };
+enum class Device : uint8_t { kCpu, kCuda };
 
 std::string_view name_of(Format format);
 std::string_view name_of(Loss loss);
 std::string_view name_of(Method method);
 std::string_view name_of(Update update);
 std::string_view name_of(ModelKind model);
+std::string_view name_of(Device device);
 
 constexpr bool takes_classes(Loss loss) {
   return loss == Loss::kLogistic || loss == Loss::kSoftmax || loss == Loss::kHinge;
@@ -80,6 +82,8 @@ struct Options {
   std::optional<double> checkpoint_every;  ///< Seconds.
   std::optional<uint64_t> threads;
   std::optional<uint64_t> memory;  ///< Bytes.
+  std::optional<Device> device;
+  std::optional<uint64_t> device_memory;  ///< Bytes.
 };
 
 enum class Command : uint8_t { kTrain, kPredict, kEval, kPack, kCurve, kCompare };

@@ -18,7 +18,7 @@ namespace {
 /// Standard input is a stream unless an option needs its rows stored.
 bool is_stream(const std::vector<std::string>& data, const Options& options) {
   const bool needs_rows = options.passes || options.method == Method::kBatch || options.method == Method::kLbfgs ||
-                          join(options.class_weight, ",") == "balanced";
+                          join(options.class_weight, ",") == "balanced" || options.device == Device::kCuda;
   return options.stream || (std::ranges::find(data, "-") != data.end() && !needs_rows);
 }
 

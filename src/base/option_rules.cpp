@@ -69,6 +69,22 @@ void check_combinations(const Options& options) {
             "--checkpoint-every needs -o, after which the checkpoint is named");
 }
 
+void check_device(const Options& options) {
+  if (options.device != Device::kCuda) {
+    refuse_if(options.device_memory.has_value(), "--device-memory needs --device cuda");
+    return;
+  }
+  refuse_if(options.device_memory && *options.device_memory < 1024,
+            "--device-memory is in bytes unless it has a unit. Write a size such as 8G");
+  refuse_if(options.stream, "--device cuda needs stored rows, and --stream stores none. Leave one of them out");
+  if (options.method == Method::kBatch || options.method == Method::kLbfgs) return;
+  refuse_if(options.method || options.batch_size,
+            "--device cuda is for --method batch and lbfgs. sgd and minibatch run on the CPU only");
+  refuse_if(options.update || options.rate || options.decay || options.passes || options.no_average,
+            "--device cuda needs --method batch or lbfgs here, since --update, --rate, --decay, --passes and "
+            "--no-average otherwise mean sgd, which runs on the CPU only");
+}
+
 }  // namespace
 
 void check_options(const Options& options, Command command) {
@@ -77,6 +93,7 @@ void check_options(const Options& options, Command command) {
   }
   check_ranges(options);
   check_combinations(options);
+  check_device(options);
 }
 
 }  // namespace schuss

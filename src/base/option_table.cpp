@@ -18,6 +18,7 @@ constexpr std::array<std::string_view, 7> kLosses = {"squared", "logistic", "sof
 constexpr std::array<std::string_view, 4> kMethods = {"sgd", "minibatch", "batch", "lbfgs"};
 constexpr std::array<std::string_view, 5> kUpdates = {"adaptive", "plain", "momentum", "adam", "ftrl"};
 constexpr std::array<std::string_view, 1> kModels = {"linear"};
+constexpr std::array<std::string_view, 2> kDevices = {"cpu", "cuda"};
 template <>
 constexpr std::span<const std::string_view> kNames<Format> = kFormats;
 template <>
@@ -28,6 +29,8 @@ template <>
 constexpr std::span<const std::string_view> kNames<Update> = kUpdates;
 template <>
 constexpr std::span<const std::string_view> kNames<ModelKind> = kModels;
+template <>
+constexpr std::span<const std::string_view> kNames<Device> = kDevices;
 
 // Each parse() says what it expected if it fails.
 
@@ -64,10 +67,11 @@ double parse_quantity(std::string_view text, Units units, std::string_view examp
   return *number * unit->second;
 }
 
-void set_memory(Options& options, std::string_view text) {
+template <auto kMember>
+void set_size(Options& options, std::string_view text) {
   const Units units = {{"", 1},       {"k", 0x1p10},  {"kb", 0x1p10},  {"m", 0x1p20}, {"mb", 0x1p20}, {"mib", 0x1p20},
                        {"g", 0x1p30}, {"gb", 0x1p30}, {"gib", 0x1p30}, {"t", 0x1p40}, {"tb", 0x1p40}};
-  options.memory = static_cast<uint64_t>(parse_quantity(text, units, "a size such as 512M or 2G"));
+  options.*kMember = static_cast<uint64_t>(parse_quantity(text, units, "a size such as 512M or 2G"));
 }
 
 void set_checkpoint_every(Options& options, std::string_view text) {
@@ -179,7 +183,13 @@ constexpr std::array kTable = {
                               "Default: one for each core. The result is the same for any number."),
     option<&Options::memory>("memory", "SIZE", kResources, kParsers,
                              "A budget such as 512M. Rows beyond it go to TMPDIR. Default: half the memory.",
-                             set_memory),
+                             set_size<&Options::memory>),
+    option<&Options::device>("device", "NAME", kResources, kTrain,
+                             "cpu (the default) or cuda: where batch descent and L-BFGS sum over dense rows."),
+    option<&Options::device_memory>(
+        "device-memory", "SIZE", kResources, kTrain,
+        "A budget for rows on the GPU. The rest are sent in each pass. Default: what is free.",
+        set_size<&Options::device_memory>),
 };
 
 }  // namespace
@@ -189,6 +199,7 @@ std::string_view name_of(Loss loss) { return kLosses.at(static_cast<size_t>(loss
 std::string_view name_of(Method method) { return kMethods.at(static_cast<size_t>(method)); }
 std::string_view name_of(Update update) { return kUpdates.at(static_cast<size_t>(update)); }
 std::string_view name_of(ModelKind model) { return kModels.at(static_cast<size_t>(model)); }
+std::string_view name_of(Device device) { return kDevices.at(static_cast<size_t>(device)); }
 
 std::span<const OptionSpec> option_table() { return kTable; }
 

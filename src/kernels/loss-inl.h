@@ -7,11 +7,14 @@
 #define SCHUSS_KERNELS_LOSS_INL_H
 #endif
 
+#include "kernels/loss.h"
+
+#ifndef __CUDACC__  // on a GPU the operations come from cuda/one_lane.cuh
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
-#include "kernels/loss.h"
 #include "kernels/vector-inl.h"
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace schuss::kernels::HWY_NAMESPACE {

@@ -5,6 +5,7 @@
 
 #include "base/pipeline.h"
 #include "base/text.h"
+#include "train/device.h"
 #include "train/stepper.h"
 
 namespace schuss {
@@ -24,6 +25,7 @@ struct Fold {
 struct Split {
   std::vector<Fold> folds;
   double train_rows = 0;
+  bool is_sample = true;  ///< Which is too small to gain from a GPU.
 };
 
 Split split_rows(Session& session, const Problem& problem) {
@@ -38,12 +40,14 @@ Split split_rows(Session& session, const Problem& problem) {
     const Dataset train = sample_serves ? Dataset(sample, featuriser, pool)
                                         : Dataset(problem.store(), session.seed(), {}, featuriser, pool);
     return {{{train, Dataset(problem.validation(), featuriser, pool)}},
-            static_cast<double>(sample_serves ? sample.size() : problem.rows())};
+            static_cast<double>(sample_serves ? sample.size() : problem.rows()),
+            sample_serves};
   }
   if (!sample_serves) {
     const size_t held = std::min<size_t>(sample.size(), problem.rows() / 8);
     const Dataset train(problem.store(), session.seed(), {.first = problem.rank_after(held) + 1}, featuriser, pool);
-    return {{{train, Dataset(sample.first(held), featuriser, pool)}}, static_cast<double>(problem.rows() - held)};
+    return {
+        {{train, Dataset(sample.first(held), featuriser, pool)}}, static_cast<double>(problem.rows() - held), false};
   }
   const size_t count = std::min(kFolds, sample.size());
   std::vector<Dataset> shares;
@@ -107,10 +111,13 @@ class Path {
       start.extend(problem_.shape().slots);
       fit.emplace(std::move(start), penalty, kTolerance);
     }
-    CpuObjective objective(split_.folds[fold].train, smooth_loss(problem_.target()), pool);
+    const Dataset& rows = split_.folds[fold].train;
+    const kernels::LossFunction loss = smooth_loss(problem_.target());
+    const std::unique_ptr<Objective> objective = split_.is_sample ? std::make_unique<CpuObjective>(rows, loss, pool)
+                                                                  : objective_on_device(session_, problem_, rows, loss);
     for (int pass = 0; pass < kMostPassesAFit && !fit->converged(); ++pass) {
       session_.stop_if_requested();
-      fit->advance(objective, preconditioner);
+      fit->advance(*objective, preconditioner);
     }
     return predict(split_.folds[fold].test, fit->weights(), pool);
   }

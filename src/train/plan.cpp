@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/fail.h"
 #include "train/rate_search.h"
 #include "train/stepper.h"
 
@@ -35,6 +36,8 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
   Plan plan{.tuning = {.penalty = {options.l1.value_or(0), options.l2.value_or(0)}, .scaling = problem.scaling()},
             .descends = options.method != Method::kLbfgs,
             .uses_lbfgs = finishes || options.method == Method::kLbfgs};
+  if (options.device == Device::kCuda && !plan.uses_lbfgs && options.method != Method::kBatch)
+    fail("--device cuda needs --method batch or lbfgs here, since this run would have no finish by L-BFGS");
   // More passes over new rows alone would crowd out what a model knew.
   const bool adds_rows = known != nullptr && !options.validate && method_of(options) != Method::kBatch;
   plan.stops_early = !plan.uses_lbfgs && !options.passes && !adds_rows;

@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "base/memory_limit.h"
 #include "base/text.h"
+#include "cuda/cuda_objective.h"
 #include "features/fit_target.h"
 #include "train/validation_file.h"
 
@@ -24,6 +25,7 @@ uint64_t memory_for_rows(const Options& options) {
 
 Problem::Problem(Session& session, Input& input, const ModelData* known) : session_(session) {
   read_all(session, input, Purpose::kLearn, known, reading_, [&] {
+    if (session.options().device == Device::kCuda) check_cuda_takes(reading_.schema);
     store_.reset();
     store_ = std::make_unique<RowStore>(reading_.schema.layout(), memory_for_rows(session.options()));
     surveyor_ = std::make_unique<Surveyor>(reading_.schema, session.seed(), kSample, pipeline_depth(session.pool()));

@@ -3,6 +3,7 @@
 #include "base/archive.h"
 #include "base/fail.h"
 #include "base/text.h"
+#include "train/device.h"
 #include "train/early_stopping.h"
 #include "train/outcome.h"
 #include "train/plan.h"
@@ -198,7 +199,8 @@ class StoredRun {
 
   void make_objective(RankRange range, const kernels::LossFunction& loss) {
     const Dataset dataset(problem_.store(), session_.seed(), range, problem_.featuriser(), session_.pool());
-    objective_ = std::make_unique<CpuObjective>(dataset, loss, session_.pool());
+    objective_.reset();  // first, since it may fill the GPU
+    objective_ = objective_on_device(session_, problem_, dataset, loss);
     objective_first_rank_ = range.first;
   }
 

@@ -1,0 +1,1 @@
+"""Benchmarks that need an NVIDIA GPU and PyTorch."""

@@ -1,0 +1,52 @@
+// Owners of what the CUDA runtime hands out.
+
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <memory>
+#include <stdexcept>
+
+namespace schuss::cuda {
+
+inline void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+template <auto kRelease>
+struct Releaser {
+  void operator()(auto* resource) const { kRelease(resource); }
+};
+
+template <class T>
+using DeviceArray = std::unique_ptr<T, Releaser<cudaFree>>;
+using PinnedFloats = std::unique_ptr<float, Releaser<cudaFreeHost>>;
+using Stream = std::unique_ptr<CUstream_st, Releaser<cudaStreamDestroy>>;
+using Event = std::unique_ptr<CUevent_st, Releaser<cudaEventDestroy>>;
+
+template <class T>
+DeviceArray<T> device_array(size_t count) {
+  T* memory = nullptr;
+  check(cudaMalloc(&memory, count * sizeof(T)));
+  return DeviceArray<T>(memory);
+}
+
+inline PinnedFloats pinned_floats(size_t count) {
+  float* memory = nullptr;
+  check(cudaMallocHost(&memory, count * sizeof(float)));
+  return PinnedFloats(memory);
+}
+
+inline Stream new_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return Stream(stream);
+}
+
+inline Event new_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  return Event(event);
+}
+
+}  // namespace schuss::cuda
