@@ -16,7 +16,7 @@ CXX_FILES = $(shell find apps bench include src tests -name '*.cpp' -o -name '*.
 RUN_UNIT_TESTS = schuss-unit-tests --gtest_brief=1
 RUN_PYTEST = .venv/bin/pytest --numprocesses=$(JOBS) $(PYTEST)
 
-.PHONY: build demo test test-release test-asan test-tsan lint lint-format lint-python lint-cpp format bench clean
+.PHONY: build demo test test-release test-asan test-tsan lint lint-format lint-python lint-cpp docs format bench clean
 # The tools run side by side themselves, and two installs at once would collide.
 .NOTPARALLEL:
 
@@ -52,7 +52,10 @@ test-asan test-tsan: export TSAN_OPTIONS = exitcode=66:halt_on_error=1
 
 lint: lint-format lint-python lint-cpp
 
-lint-format: packages-lint
+lint-docs: build
+	$(PYTHON) scripts/options_page.py build/schuss > docs/options.md
+
+format: packages-lint
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
 
 lint-python: .venv/installed/scripts/lint-requirements.txt

@@ -59,9 +59,11 @@ float Magnitudes::typical() const {
 }
 
 float Magnitudes::limit() const {
-  constexpr uint64_t kFewestMagnitudes = 20;
+  constexpr uint64_t kFewestMagnitudes = 12;
   if (count_ < kFewestMagnitudes) return INFINITY;
-  const uint64_t middle = log_sum_ / count_ >> 9;
+  // Among few values, a wild one can pull their mean into the gap.
+  uint64_t middle = log_sum_ / count_ >> 9;
+  while (middle > 0 && (octaves_ >> middle & 1) == 0) --middle;
   for (uint64_t octave = middle; octave + 3 < 64; ++octave) {
     const uint64_t from_here = octaves_ >> octave;
     const bool gap_follows = (from_here & 7) == 1 && from_here > 7;  // a factor of at least 256

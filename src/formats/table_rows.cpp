@@ -36,9 +36,15 @@ void TableRows::reject_headers(const Source& source, const OnBadRow& on_bad_row)
 }
 
 bool TableRows::is_row(uint32_t first, uint32_t end, size_t width, const OnBadRow& on_bad_row) const {
+  // Tab-separated text is often not quoted at all, and two stray quotes can pair up round whole rows.
+  const bool has_tabs = width > 1 && *raw_cell(first).end() == '\t';
+  const auto holds_rows = [&](std::string_view cell) {
+    return has_tabs && cell.find('\n') != std::string_view::npos &&
+           static_cast<size_t>(std::ranges::count(cell, '\t')) + 1 >= width;
+  };
   size_t filled = 0;
   for (uint32_t cell = first; cell < end; ++cell) {
-    if (is_runaway_quote(raw_cell(cell))) {
+    if (is_runaway_quote(raw_cell(cell)) || holds_rows(raw_cell(cell))) {
       on_bad_row(raw_cell(cell).data(), fmt::format("column {}", cell - first + 1),
                  "a quote opens here and runs on into the rows below. Close it");
       return false;

@@ -137,3 +137,11 @@ def test_absent_files_and_empty_folders(schuss):
     assert "cannot read absent.csv" in schuss.fails("train", "absent.csv")
     assert "cannot read absent" in schuss.fails("inspect", "absent")
     assert "no files" in schuss.fails("train", ".")
+
+
+def test_two_late_stray_quotes_in_tsv_do_not_swallow_the_rows_between(schuss):
+    rows = [f"{i % 7}\tplain\t{i % 2}" for i in range(30_000)]
+    rows[25_000] = '3\t"opens\t1'
+    rows[25_010] = '4\tcloses"\t0'
+    schuss.write("rows.tsv", "x\tword\ty\n" + "\n".join(rows) + "\n")
+    assert "line 25002, column 2" in schuss.fails("train", "rows.tsv", "--label", "y")
