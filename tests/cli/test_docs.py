@@ -5,7 +5,6 @@ import sys
 from harness import PROGRAM, ROOT
 
 
-
 def test_the_page_of_options_is_current():
     script = ROOT / "scripts" / "options_page.py"
     page = subprocess.run([sys.executable, script, PROGRAM], check=True, capture_output=True, text=True).stdout
