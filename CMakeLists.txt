@@ -41,6 +41,8 @@ target_include_directories(schuss_library PUBLIC include src)
 target_link_libraries(schuss_library
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::native ${CMAKE_DL_LIBS})
+include(src/report/page/embed.cmake)
+embed_report_page(schuss_library)
 set_source_files_properties(src/api/model.cpp PROPERTIES COMPILE_DEFINITIONS SCHUSS_VERSION="${PROJECT_VERSION}")
 # The kernels choose their own vectors. Merging their scalar stores into more only adds shuffles.
 file(GLOB kernel_sources src/kernels/*.cpp)

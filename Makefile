@@ -27,7 +27,7 @@ build: packages-build
 demo: build
 	mkdir -p build/demo
 	build/schuss-generate clicks --rows 200000 > build/demo/clicks.csv
-	build/schuss train build/demo/clicks.csv --label click -o build/demo/clicks.schuss
+	build/schuss train build/demo/clicks.csv --label click -o build/demo/clicks.schuss --report build/demo/clicks.html
 
 test: test-release test-asan test-tsan
 

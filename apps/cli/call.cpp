@@ -52,6 +52,8 @@ std::optional<Call> parse_call(int argc, const char* const* argv) {
   add_command("inspect", "Show a model's settings, columns and weights.", true, std::nullopt)
       ->add_option("--top", call.top, "How many weights to list. Default 40; --json lists all.")
       ->excludes("--json");
+  add_command("curve", "Learn from samples of growing size: would more rows help?", false, Command::kCurve);
+  add_command("compare", "Race stochastic, mini-batch and batch descent.", false, Command::kCompare);
   add_command("pack", "Parse data once into a binary file that every command reads.", false, Command::kPack);
 
   try {

@@ -12,6 +12,7 @@
 #include "report/json.h"
 #include "report/plain_text.h"
 #include "schuss/schuss.h"
+#include "schuss/studies.h"
 
 namespace schuss::cli {
 namespace {
@@ -39,6 +40,11 @@ Observer observer_for(ProgressDisplay& display) {
   return {.on_progress = [&display](const Progress& progress) { display.show(progress); }, .stop = stop_on_signals()};
 }
 
+std::string files_written(const Options& options) {
+  return (options.trace ? fmt::format("Wrote the trace to {}.\n", printable(*options.trace)) : "") +
+         (options.report ? fmt::format("Wrote the report to {}.\n", printable(*options.report)) : "");
+}
+
 void run_train(const Call& call) {
   ProgressDisplay display;
   const Summary summary = train(call.data, call.options, observer_for(display)).summary;
@@ -46,9 +52,18 @@ void run_train(const Call& call) {
   const std::optional<std::string>& output = call.options.output;
   const std::string saved = output ? fmt::format("Saved the model to {}.", printable(*output))
                                    : "The model was not saved. Pass -o FILE to keep it.";
-  print(call.json ? to_json(summary) : fmt::format("{}\n{}\n", to_text(summary), saved));
+  print(call.json ? to_json(summary) : fmt::format("{}\n{}\n{}", to_text(summary), saved, files_written(call.options)));
   for (const std::string& warning : summary.warnings) warn(warning);
   if (call.json && !output) warn(saved);
+}
+
+void run_study(const Call& call, const auto& study) {
+  ProgressDisplay display;
+  const auto result = study(call.data, call.options, observer_for(display));
+  display.clear();
+  print(call.json ? to_json(result) : to_text(result) + files_written(call.options));
+  warn_of_skipped(result.input.left_out);
+  for (const std::string& warning : result.input.warnings) warn(warning);
 }
 
 void run_pack(const Call& call) {
@@ -88,6 +103,8 @@ void run_inspect(const Call& call) {
 
 void run(const Call& call) {
   if (call.command == "train") run_train(call);
+  if (call.command == "curve") run_study(call, curve);
+  if (call.command == "compare") run_study(call, compare);
   if (call.command == "pack") run_pack(call);
   if (call.command == "predict") run_predict(call);
   if (call.command == "eval") run_eval(call);

@@ -6,12 +6,16 @@
 
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <utility>
 
 #include "base/text.h"
+#include "report/text_plot.h"
 
 namespace schuss::cli {
 namespace {
+
+constexpr size_t kCurveCells = 12;
 
 std::string duration_text(double seconds) {
   if (seconds < 90) return fmt::format("{:.1f} s", seconds);
@@ -41,15 +45,33 @@ size_t terminal_width() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
+std::string_view first_characters(std::string_view utf8, size_t count) {
+  for (size_t i = 0; i < utf8.size(); ++i) {
+    const bool continues = (static_cast<unsigned char>(utf8[i]) & 0xC0U) == 0x80;
+    if (!continues && count-- == 0) return utf8.substr(0, i);
+  }
+  return utf8;
+}
+
+bool locale_is_utf8() {
+  for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets variables
+    if (value != nullptr && *value != '\0') return lower_case(value).find("utf") != std::string::npos;
+  }
+  return false;
+}
+
 }  // namespace
 
-ProgressDisplay::ProgressDisplay() : is_terminal_(isatty(STDERR_FILENO) != 0) {}
+ProgressDisplay::ProgressDisplay() : is_terminal_(isatty(STDERR_FILENO) != 0), has_unicode_(locale_is_utf8()) {}
 
 void ProgressDisplay::show(const Progress& progress) {
   if (is_terminal_) {
     std::string line = std::string(progress.stage) + (progress.share_done ? bar(*progress.share_done) : "");
-    line += figures(progress, line.size() + figures(progress).size() < terminal_width());
-    std::fputs(fmt::format("\r{}\x1b[K", line.substr(0, terminal_width() - 1)).c_str(), stderr);
+    if (progress.trace != nullptr) line += " " + sparkline(*progress.trace, kCurveCells, has_unicode_);
+    const std::string whole = line + figures(progress);
+    line += figures(progress, first_characters(whole, terminal_width() - 1) == whole);
+    std::fputs(fmt::format("\r{}\x1b[K", first_characters(line, terminal_width() - 1)).c_str(), stderr);
     is_drawn_ = true;
   } else if (clock_.seconds() >= next_line_) {
     next_line_ = std::min(2 * clock_.seconds(), clock_.seconds() + 600);

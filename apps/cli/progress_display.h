@@ -5,8 +5,8 @@
 
 namespace schuss::cli {
 
-/// Shows progress on standard error: as one line that redraws itself in a terminal, and otherwise as plain lines at
-/// growing intervals.
+/// Shows progress on standard error: in a terminal as one line that redraws itself, with the curve of the cost, and
+/// otherwise as plain lines at growing intervals.
 class ProgressDisplay {
  public:
   ProgressDisplay();
@@ -19,6 +19,7 @@ class ProgressDisplay {
 
  private:
   bool is_terminal_;
+  bool has_unicode_;
   bool is_drawn_ = false;
   Stopwatch clock_;
   double next_line_ = 0.1;

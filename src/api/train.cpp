@@ -2,10 +2,12 @@
 #include <filesystem>
 
 #include "api/paths.h"
+#include "api/report_files.h"
 #include "base/archive.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "formats/inference.h"
+#include "metrics/diagnosis.h"
 #include "schuss/schuss.h"
 #include "train/settings.h"
 #include "train/stepper.h"
@@ -95,6 +97,7 @@ Training train(const std::vector<std::string>& data, const Options& given_option
     check_is_no_input(*options.output, inputs);
     output.emplace(*options.output);
   }
+  ReportFiles reports(Command::kTrain, data, options);
 
   Session session(options, observer, std::move(start));
   Summary& summary = session.summary();
@@ -110,6 +113,10 @@ Training train(const std::vector<std::string>& data, const Options& given_option
   } catch (const Divergence& divergence) {
     summary.stop_reason = "diverged";
     summary.seconds = session.seconds();
+    summary.symptoms.diverged = true;
+    summary.diagnosis = diagnose(summary);
+    summary.diagnosis.advice = advice_for_divergence(options) + ".";
+    reports.write(summary, nullptr);
     throw Diverged(fmt::format("training diverged: {}. {}", divergence.what(), advice_for_divergence(options)),
                    std::move(summary));
   }
@@ -123,6 +130,8 @@ Training train(const std::vector<std::string>& data, const Options& given_option
     if (session.has_checkpoint() || was_resumed) std::filesystem::remove(checkpoint, error);
   }
   summary.seconds = session.seconds();
+  summary.diagnosis = diagnose(summary);
+  reports.write(summary, model.get());
   return {Model(std::move(model)), std::move(summary)};
 }
 

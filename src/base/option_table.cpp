@@ -158,6 +158,11 @@ constexpr std::array kTable = {
     option<&Options::update>("update", "NAME", kDescent, kTrain | bit(Command::kCompare),
                              "adaptive (the default), plain, momentum, adam or ftrl."),
     option<&Options::rate>("rate", "A", kDescent, kTrain, "The step size. By default a trial on a sample chooses."),
+    option<&Options::rates>("rates", "A,...", kDescent, bit(Command::kCompare),
+                            "Step sizes to compare. By default a trial on a sample chooses one for each descent."),
+    option<&Options::batch_sizes>(
+        "batch-sizes", "N,...", kDescent, bit(Command::kCompare),
+        "Rows in a step: 1 is stochastic descent and all is batch descent. Default 1,100,all."),
     option<&Options::decay>("decay", "T", kDescent, kTrain | bit(Command::kCompare),
                             "The step size at update t becomes A*T/(T + t)."),
     option<&Options::passes>("passes", "N", kDescent, kTrain | bit(Command::kCompare),
@@ -175,6 +180,9 @@ constexpr std::array kTable = {
 
     option<&Options::output>("output", "FILE", kResources, kTrain | kPack | bit(Command::kPredict),
                              "Where the result goes. Also -o."),
+    option<&Options::trace>("trace", "FILE", kResources, kTrain, "Write the cost as it went, as CSV."),
+    option<&Options::report>("report", "FILE", kResources, kLearners,
+                             "Write charts and findings as one HTML file that works offline."),
     option<&Options::resume>("resume", "MODEL", kResources, kTrain,
                              "Finish the run of a checkpoint, or go on learning from a finished model."),
     option<&Options::checkpoint_every>("checkpoint-every", "TIME", kResources, kTrain,

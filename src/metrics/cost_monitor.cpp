@@ -22,6 +22,18 @@ bool thin(std::vector<TracePoint>& points) {
   return true;
 }
 
+/// The clock is read once for many rows, before they are learned. This gives each point its share of the time until
+/// the next reading.
+void spread_seconds(std::vector<TracePoint>& points, double now) {
+  for (size_t first = 0, end = 0; first < points.size(); first = end) {
+    const double start = points[first].seconds;
+    while (end < points.size() && points[end].seconds == start) ++end;
+    const double length = (end < points.size() ? points[end].seconds : now) - start;
+    for (size_t i = first; i < end; ++i)
+      points[i].seconds += length * static_cast<double>(i - first) / static_cast<double>(end - first);
+  }
+}
+
 }  // namespace
 
 CostMonitor::CostMonitor(uint64_t window, uint64_t step_rows, uint64_t pass_rows)
@@ -91,10 +103,17 @@ void CostMonitor::add_validation(double cost, double seconds) {
 }
 
 void CostMonitor::end_steps(double seconds) {
-  if (step_rows_ % stride_ != 0) add_step_point(seconds);
+  if (step_rows_ > (trace_.steps.empty() ? 0 : trace_.steps.back().rows)) add_step_point(seconds);
+  if (batches_ == 0) spread_seconds(trace_.steps, earlier_seconds_ + seconds);
   if (pass_rows_ > 0) return;
   for (std::vector<TracePoint>* series : {&trace_.steps, &trace_.validation}) {
     for (TracePoint& entry : *series) entry.passes = static_cast<double>(entry.rows) / static_cast<double>(rows_);
+  }
+}
+
+void CostMonitor::continue_clock() {
+  for (const std::vector<TracePoint>* series : {&trace_.steps, &trace_.batches, &trace_.validation}) {
+    if (!series->empty()) earlier_seconds_ = std::max(earlier_seconds_, series->back().seconds);
   }
 }
 
@@ -106,8 +125,8 @@ double CostMonitor::moving_average() const {
 }
 
 TracePoint CostMonitor::point(double seconds, double cost, double mean_cost) const {
-  return {rows_, pass_rows_ > 0 ? static_cast<double>(rows_) / static_cast<double>(pass_rows_) : 0, seconds, cost,
-          mean_cost};
+  return {rows_, pass_rows_ > 0 ? static_cast<double>(rows_) / static_cast<double>(pass_rows_) : 0,
+          earlier_seconds_ + seconds, cost, mean_cost};
 }
 
 }  // namespace schuss

@@ -21,7 +21,7 @@ class CostMonitor {
   void add_batch(double loss, double objective, double seconds);
   void add_validation(double cost, double seconds);
   void end_pass() { in_first_pass_ = false; }
-  /// Gives the last rows their point.
+  /// Gives the last rows their point, unless they have it.
   void end_steps(double seconds);
 
   uint64_t rows() const { return rows_; }
@@ -33,6 +33,7 @@ class CostMonitor {
   void serialize(auto& archive) {
     archive(trace_, pass_rows_, stride_, batch_stride_, batches_, rows_, step_rows_, unit_, ring_, ring_weights_,
             since_point_, first_pass_, in_first_pass_, last_objective_);
+    if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) continue_clock();
   }
 
  private:
@@ -45,6 +46,7 @@ class CostMonitor {
   };
 
   void add_stretch(std::span<const float> costs, const float* weights);
+  void continue_clock();
   double moving_average() const;
   TracePoint point(double seconds, double cost, double mean_cost) const;
   void add_step_point(double seconds);
@@ -63,6 +65,7 @@ class CostMonitor {
   Sum first_pass_;
   bool in_first_pass_ = true;
   double last_objective_ = 0;
+  double earlier_seconds_ = 0;  // of the run before its checkpoint
 };
 
 }  // namespace schuss

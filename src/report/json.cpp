@@ -4,6 +4,8 @@
 
 #include <unordered_set>
 
+#include "metrics/diagnosis.h"
+
 namespace schuss {
 namespace {
 
@@ -48,6 +50,31 @@ void add_model(const ModelDescription& model, Json& json) {
   add_columns(model, json);
 }
 
+void add_study_input(const Summary& input, Json& json) {
+  add_rows(input.rows, input.left_out, json);
+  json["seconds"] = input.seconds;
+  json["validation"] = {{"measured_on", input.verdict_rows}, {"rows", input.verdict.rows}};
+  json["baseline_loss"] = input.trace.baseline;
+  add_model(input.model, json);
+  json["notes"] = input.notes;
+  json["warnings"] = input.warnings;
+}
+
+Json contestant_json(const Contestant& contestant) {
+  Json json = {{"name", contestant.name},
+               {"method", name_of(contestant.method)},
+               {"batch_size", contestant.batch_size},
+               {"rate", contestant.rate},
+               {"diverged", contestant.diverged},
+               {"loss_after_one_pass", contestant.loss_after_one_pass},
+               {"passes_to_mark", contestant.at_mark ? Json(contestant.at_mark->passes) : Json()},
+               {"seconds_to_mark", contestant.at_mark ? Json(contestant.at_mark->seconds) : Json()},
+               {"points", Json::array()}};
+  for (const RacePoint& point : contestant.points)
+    json["points"].push_back({{"passes", point.passes}, {"seconds", point.seconds}, {"loss", point.loss}});
+  return json;
+}
+
 /// One number, or one for each class.
 Json per_class(const std::vector<double>& values, const std::vector<std::string>& classes) {
   if (values.size() == 1) return values[0];
@@ -65,6 +92,9 @@ std::string to_json(const Summary& summary) {
   json["seconds"] = summary.seconds;
   json["progressive_loss"] = summary.progressive_loss;
   json["stop_reason"] = summary.stop_reason;
+  json["diagnosis"] = {{"state", name_of(summary.diagnosis.state)},
+                       {"finding", summary.diagnosis.finding},
+                       {"advice", summary.diagnosis.advice}};
   json["shard_rows"] = summary.shard_rows;
   Json& verdict = json["verdict"] = {{"measured_on", summary.verdict_rows}, {"rows", summary.verdict.rows}};
   add_metrics(summary.verdict, verdict);
@@ -75,6 +105,36 @@ std::string to_json(const Summary& summary) {
   }
   json["notes"] = summary.notes;
   json["warnings"] = summary.warnings;
+  return text_of(json);
+}
+
+std::string to_json(const LearningCurve& curve) {
+  Json json = {{"more_data_helps", curve.more_data_helps},
+               {"limit", curve.more_data_helps ? "variance" : "bias"},
+               {"fewest_rows", curve.fewest_rows},
+               {"finding", curve.finding},
+               {"enough", curve.enough},
+               {"advice", curve.advice},
+               {"points", Json::array()}};
+  for (const CurvePoint& point : curve.points) {
+    json["points"].push_back({{"rows", point.rows},
+                              {"train_loss", point.train_loss},
+                              {"train_error", point.train_error},
+                              {"validation_loss", point.validation_loss},
+                              {"validation_error", point.validation_error},
+                              {"fits", point.fits}});
+  }
+  add_study_input(curve.input, json);
+  return text_of(json);
+}
+
+std::string to_json(const Comparison& comparison) {
+  Json json = {{"finding", comparison.finding},
+               {"advice", comparison.advice},
+               {"mark", comparison.mark},
+               {"runs", Json::array()}};
+  for (const Contestant& contestant : comparison.contestants) json["runs"].push_back(contestant_json(contestant));
+  add_study_input(comparison.input, json);
   return text_of(json);
 }
 

@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "metrics/diagnosis.h"
+#include "report/study_text.h"
 
 namespace schuss {
 namespace {
@@ -80,6 +82,12 @@ std::string notes_text(const Summary& summary) {
   return text;
 }
 
+std::string study_heading(const Summary& input) {
+  return line("Rows", rows_text(input.rows, input.left_out)) + label_text(input.model) + columns_text(input.model) +
+         notes_text(input) +
+         line("Validation", fmt::format("{} {}", with_commas(input.verdict.rows), input.verdict_rows)) + "\n";
+}
+
 std::string collisions_text(const Collisions& collisions) {
   if (collisions.table_slots == 0) return "none: every feature has a weight of its own";
   return fmt::format("{} {} features are hashed into {} slots, and {:.2g}% of them collide. --bits sets the size",
@@ -107,8 +115,20 @@ std::string to_text(const Summary& summary) {
                fmt::format("{} ({}, {:.3g} s)", summary.stop_reason, counted(summary.passes, "pass"), summary.seconds));
   text += line("Cost",
                fmt::format("{:.6g} over the first pass, each row taken before its update", summary.progressive_loss));
+  text += line("Diagnosis", fmt::format("{}. {}", name_of(summary.diagnosis.state), summary.diagnosis.finding));
+  if (!summary.diagnosis.advice.empty()) text += line("Advice", summary.diagnosis.advice);
   return text + fmt::format("\nOn {} {}:\n", with_commas(summary.verdict.rows), summary.verdict_rows) +
          metrics_text(summary.verdict);
+}
+
+std::string to_text(const LearningCurve& curve) {
+  return study_heading(curve.input) + curve_plot(curve) + "\n" + curve_table(curve) + "\n" +
+         line("Limit", curve.finding) + line("Enough", curve.enough) + line("Advice", curve.advice);
+}
+
+std::string to_text(const Comparison& comparison) {
+  return study_heading(comparison.input) + comparison_plot(comparison) + "\n" + comparison_table(comparison) + "\n" +
+         line("Finding", comparison.finding) + (comparison.advice.empty() ? "" : line("Advice", comparison.advice));
 }
 
 std::string packing_to_text(const Summary& summary) {

@@ -5,12 +5,15 @@
 #include <string>
 
 #include "schuss/results.h"
+#include "schuss/studies.h"
 
 namespace schuss {
 
 std::string to_text(const Summary& summary);
 std::string to_text(const Evaluation& evaluation);
 std::string to_text(const Inspection& inspection, size_t most_weights);
+std::string to_text(const LearningCurve& curve);
+std::string to_text(const Comparison& comparison);
 /// Only what pack() fills in.
 std::string packing_to_text(const Summary& summary);
 

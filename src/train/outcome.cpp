@@ -6,9 +6,12 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "kernels/vectors.h"
+#include "metrics/diagnosis.h"
 #include "metrics/scorecard.h"
 #include "train/leaks.h"
 #include "train/stepper.h"
+#include "train/symptoms.h"
+#include "train/verdict_detail.h"
 
 namespace schuss {
 namespace {
@@ -121,16 +124,16 @@ void judge(Session& session, const Evidence& evidence, ModelData& model) {
   scorecard.add(judged.rows(), judged.scores.data());
   summary.verdict = scorecard.result();
 
-  // Luck alone gives a small sample a gain of a few times 1 / rows.
   const Metric& loss = summary.verdict.metrics.front();
-  const double luck = std::min(0.1, 0.003 + 3 / static_cast<double>(judged.labels.size()));
-  if (!(loss.value < loss.baseline * (1 - luck)) && loss.baseline > 0) {
+  if (!beats_baseline(summary.verdict) && loss.baseline > 0) {
     session.warn("The model does no better than the constant baseline: {} {:.4g} against {:.4g}.", loss.name,
                  loss.value, loss.baseline);
   }
   const Batch sample = featuriser.batch_of(evidence.survey.few());
   measure_spreads(sample, model);
   warn_of_data(session, evidence, model, sample);
+  summary.symptoms = examine(model, sample, on_sample, judged);
+  if (session.options().report) summary.verdict_detail = detail_of(judged, model);
 }
 
 void measure_spreads(const Batch& sample, ModelData& model) {

@@ -235,6 +235,7 @@ class StoredRun {
     Summary& summary = session_.summary();
     summary.passes = pass_;
     summary.stop_reason = stop_reason_;
+    summary.symptoms.stopped_itself = lbfgs_ ? lbfgs_->converged() : plan_.stops_early && pass_ < kMostPasses;
     summarise_run(session_, model, monitor_, problem_.featuriser().batch_of(problem_.survey().few()));
   }
 

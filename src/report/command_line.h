@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "schuss/options.h"
+
+namespace schuss {
+
+/// The line for a POSIX shell that makes this call.
+std::string command_line(Command command, const std::vector<std::string>& data, const Options& options);
+
+}  // namespace schuss
