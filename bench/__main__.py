@@ -9,11 +9,17 @@ from bench import process
 from bench.context import Context
 from bench.datasets import Datasets
 from bench.scoreboard import Scoreboard
-from bench.suites import lbfgs, scale, stored, stream
+from bench.suites import convergence, lbfgs, scale, stored, stream
 from bench.workloads import WORKLOADS
 
-SUITES = {"stream": stream.run, "stored": stored.run, "lbfgs": lbfgs.run, "scale": scale.run}
-DEFAULT_SUITES = ["stream", "stored", "lbfgs"]
+SUITES = {
+    "stream": stream.run,
+    "stored": stored.run,
+    "lbfgs": lbfgs.run,
+    "convergence": convergence.run,
+    "scale": scale.run,
+}
+DEFAULT_SUITES = ["stream", "stored", "lbfgs", "convergence"]
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -49,6 +49,15 @@ class Schuss:
             raise process.BenchError(f"schuss learned from {seen:,} of {rows:,} rows")
         return usage
 
+    def curve(self, data: Path) -> float:
+        """Returns the seconds taken."""
+        return process.seconds([self.program, "curve", data, *self.workload.label_options])
+
+    def compare(self, data: Path, *options: Argument) -> list[dict[str, Any]]:
+        """Returns the runs."""
+        output = process.run([self.program, "compare", data, *self.workload.label_options, *options, "--json"])
+        return list(json.loads(output)["runs"])
+
     def predict(self, data: Path) -> float:
         """Returns the seconds taken."""
         with self._predictions.open("wb") as file:
