@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -68,10 +69,14 @@ ProgressDisplay::ProgressDisplay() : is_terminal_(isatty(STDERR_FILENO) != 0), h
 void ProgressDisplay::show(const Progress& progress) {
   if (is_terminal_) {
     std::string line = std::string(progress.stage) + (progress.share_done ? bar(*progress.share_done) : "");
-    if (progress.trace != nullptr) line += " " + sparkline(*progress.trace, kCurveCells, has_unicode_);
-    const std::string whole = line + figures(progress);
-    line += figures(progress, first_characters(whole, terminal_width() - 1) == whole);
-    std::fputs(fmt::format("\r{}\x1b[K", first_characters(line, terminal_width() - 1)).c_str(), stderr);
+    // Where the line is too long, the count of rows gives way first, and then the curve shrinks.
+    const size_t width = terminal_width() - 1;
+    const size_t room = width - std::min(width, line.size() + 1 + figures(progress, false).size());
+    const size_t cells = progress.trace != nullptr ? std::min(room, kCurveCells) : 0;
+    const bool has_room_for_rows = line.size() + 1 + cells + figures(progress).size() <= width;
+    if (cells > 0) line += " " + sparkline(*progress.trace, cells, has_unicode_);
+    line += figures(progress, has_room_for_rows);
+    std::fputs(fmt::format("\r{}\x1b[K", first_characters(line, width)).c_str(), stderr);
     is_drawn_ = true;
   } else if (clock_.seconds() >= next_line_) {
     next_line_ = std::min(2 * clock_.seconds(), clock_.seconds() + 600);

@@ -147,7 +147,7 @@ def test_report_is_opened_first_and_replaced_only_when_whole(schuss: Schuss, tmp
     assert (tmp_path / "r.html").read_text() == "old"
 
 
-@pytest.mark.parametrize(("locale", "curve"), [("C.UTF-8", "[▁-█]{12}"), ("C", r"[_.~^-]{12}")])
+@pytest.mark.parametrize(("locale", "curve"), [("C.UTF-8", "[▁-█]{3,12}"), ("C", r"[_.~^-]{3,12}")])
 def test_terminal_shows_a_live_curve(schuss: Schuss, tmp_path: Path, locale: str, curve: str) -> None:
     data = classes(8, 2000).write(tmp_path / "a.csv")
     screen, terminal = pty.openpty()
@@ -159,7 +159,7 @@ def test_terminal_shows_a_live_curve(schuss: Schuss, tmp_path: Path, locale: str
         run.kill()
     os.close(screen)
     line = shown.split(b"\r")[-2].decode().removesuffix("\x1b[K")
-    assert re.match(rf"learning \[[#.]+\] {curve} .*cost", line)
+    assert re.match(rf"learning \[[#.]+\] {curve} .*cost.* left", line)
     assert len(line) < 80
 
 
