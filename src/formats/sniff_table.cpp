@@ -213,6 +213,7 @@ size_t sniff_table(std::string_view start, bool is_whole, const Options& options
   }
   source.separator = reading.separator;
   source.quote = reading.quote;
+  source.doubts_quotes = source.separator == '\t' && start.find('"') == std::string_view::npos;
   if (reading.records.empty()) return 0;
 
   const Records records = Records(reading.records).subspan(options.no_header ? 0 : title_records(reading));

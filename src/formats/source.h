@@ -20,7 +20,8 @@ struct Source {
 
   // Tables
   char separator = ',';
-  char quote = '"';  ///< 0 where quotes are ordinary characters.
+  char quote = '"';            ///< 0 where quotes are ordinary characters.
+  bool doubts_quotes = false;  ///< Tab-separated text is often not quoted at all, and the start of this one is not.
   char point = '.';
   bool lone_returns = false;  ///< Lines end in a carriage return alone.
   bool is_aligned = false;    ///< Runs of blanks stand between cells. Chunks have one space for each.

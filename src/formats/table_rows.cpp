@@ -8,6 +8,7 @@ namespace schuss {
 
 void TableRows::cut(const Chunk& chunk, const Binding& binding, const OnBadRow& on_bad_row) {
   text_ = chunk.bytes.data();
+  doubts_quotes_ = chunk.source->doubts_quotes;
   kernels::cut_cells(chunk.text(), chunk.source->separator, chunk.source->quote, cuts_);
   const bool has_breaks_in_quotes = cuts_.line_breaks != cuts_.records();
   uint32_t* pick = scratch(picks_, cuts_.records());
@@ -36,10 +37,9 @@ void TableRows::reject_headers(const Source& source, const OnBadRow& on_bad_row)
 }
 
 bool TableRows::is_row(uint32_t first, uint32_t end, size_t width, const OnBadRow& on_bad_row) const {
-  // Tab-separated text is often not quoted at all, and two stray quotes can pair up round whole rows.
-  const bool has_tabs = width > 1 && *raw_cell(first).end() == '\t';
+  // Two stray quotes can pair up round whole rows.
   const auto holds_rows = [&](std::string_view cell) {
-    return has_tabs && cell.find('\n') != std::string_view::npos &&
+    return doubts_quotes_ && cell.find('\n') != std::string_view::npos &&
            static_cast<size_t>(std::ranges::count(cell, '\t')) + 1 >= width;
   };
   size_t filled = 0;

@@ -31,6 +31,7 @@ class TableRows {
   void reject_headers(const Source& source, const OnBadRow& on_bad_row);
 
   const char* text_ = nullptr;
+  bool doubts_quotes_ = false;
   kernels::Cuts cuts_;
   Buffer<uint32_t> picks_;
 };
