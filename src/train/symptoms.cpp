@@ -117,7 +117,10 @@ Symptoms examine(const ModelData& model, const Batch& sample, const Predictions&
   const bool is_held_back = std::ranges::any_of(model.settings, [](const Setting& setting) {
     return (setting.name == "l1" || setting.name == "l2") && !setting.chosen && setting.value != "0";
   });
-  if (!is_held_back) symptoms.headroom = headroom(judged, settings.loss);
+  // With a given number of passes no rows are held out, and any such predictions are those of the penalty's search.
+  const bool has_given_passes = std::ranges::any_of(
+      model.settings, [](const Setting& setting) { return setting.name == "passes" && !setting.chosen; });
+  if (!is_held_back) symptoms.headroom = headroom(has_given_passes ? on_sample : judged, settings.loss);
   return symptoms;
 }
 

@@ -60,7 +60,7 @@ CASES: dict[str, tuple[Callable[[int], Task], dict[str, list[str]]]] = {
         lambda seed: classes(seed, ROWS),
         {
             "converged": ["", "--passes 3", f"{PLAIN} --rate 0.003 --passes 5"],
-            "still improving": [f"{PLAIN} --rate 1e-4 --passes 1", "--rate 1e-5 --stream"],
+            "still improving": [f"{PLAIN} --rate 1e-4 --passes 1", "--rate 1e-5 --stream", "--rate 1e-5 --passes 2"],
             "too noisy to tell": ["--stream --window 10"],
             "wandering round the minimum": [f"{PLAIN} --rate 0.2 --passes 3", f"{PLAIN} --rate 0.2 --stream"],
             "rising": [f"{PLAIN} --rate 1.5 --passes 2"],
