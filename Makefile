@@ -52,10 +52,7 @@ test-asan test-tsan: export TSAN_OPTIONS = exitcode=66:halt_on_error=1
 
 lint: lint-format lint-python lint-cpp
 
-lint-docs: build
-	$(PYTHON) scripts/options_page.py build/schuss > docs/options.md
-
-format: packages-lint
+lint-format: packages-lint
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
 
 lint-python: .venv/installed/scripts/lint-requirements.txt
@@ -67,6 +64,9 @@ lint-python: .venv/installed/scripts/lint-requirements.txt
 lint-cpp: packages-build packages-test packages-lint packages-python
 	$(CONFIGURE) -B build/lint $(CLANG_UNITY) -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC
 	run-clang-tidy-19 -p build/lint -j $(JOBS) -quiet -config-file .clang-tidy '\.(cpp|cxx)$$'
+
+docs: build
+	$(PYTHON) scripts/options_page.py build/schuss > docs/options.md
 
 format: packages-lint .venv/installed/scripts/lint-requirements.txt
 	@clang-format-19 -i $(CXX_FILES)
