@@ -115,7 +115,18 @@ Shape Problem::shape() const {
 
 uint64_t Problem::fingerprint() const {
   ArchiveWriter archive;
-  archive(reading_.schema, *surveyor_, store_->bytes(), reading_.vocabulary->names(), reading_.labels.names());
+  archive(reading_.schema);
+  if (reading_.schema.label_is_class) {
+    // The sums over a class label are left out: they are taken while new classes may still lack their codes.
+    for (size_t j = 0; j < reading_.schema.layout().numbers; ++j) {
+      const Moments moments = survey_.columns.number(j);
+      archive(moments.weight, moments.mean, moments.deviation);
+    }
+    archive(survey_.columns.total_weight(), survey_.ordered, surveyor_->sample());
+  } else {
+    archive(*surveyor_);
+  }
+  archive(store_->bytes(), reading_.vocabulary->names(), reading_.labels.names());
   return hash_bytes(archive.bytes());
 }
 
