@@ -7,3 +7,4 @@ target_include_directories(schuss-generate PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(schuss-generate PRIVATE fmt::fmt CLI11::CLI11)
 # The harness looks for the generator beside the program.
 set_target_properties(schuss-generate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+unite_by_folder(schuss-generate)

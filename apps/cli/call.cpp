@@ -51,6 +51,7 @@ std::optional<Call> parse_call(int argc, const char* const* argv) {
   add_command("eval", "Measure a model beside the constant baseline.", true, Command::kEval);
   add_command("inspect", "Show a model's settings, columns and weights.", true, std::nullopt)
       ->add_option("--top", call.top, "How many weights to list. Default 40; --json lists all.")
+      ->check(CLI::NonNegativeNumber.description(""))
       ->excludes("--json");
   add_command("curve", "Learn from samples of growing size: would more rows help?", false, Command::kCurve);
   add_command("compare", "Race stochastic, mini-batch and batch descent.", false, Command::kCompare);

@@ -112,14 +112,14 @@ class VwParser : public LineParser {
         return give_up(piece(spaces_.back().second), "the scale of this namespace is not a number. Correct it");
       }
     }
-    while (delimiter_after(at++) != '|' && at < end) {
-      at = read_usual_features(at, end, space);
+    while (delimiter_after(at) != '|' && at + 1 < end) {
+      at = read_usual_features(at + 1, end, space);
       if (is_done_) return at;
       at = read_unusual_feature(at, space);
       if (problem_) return end;
       while (pairs_[next_pair_] <= at) ++next_pair_;
     }
-    return at;
+    return at + 1;
   }
 
   /// Reads features that are a name, or a name and a number. Stops at any other, or is done with the namespace.

@@ -50,6 +50,8 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
     const bool may_rescale = finishes && !options.no_scale && !options.l1 && !options.l2;
     plan.tuning = search_penalty(session, problem, may_rescale);
   }
+  // The search's predictions speak for the optimum, which only L-BFGS reaches, and only if it may run to the end.
+  if (!plan.uses_lbfgs || options.passes) plan.tuning.held_out = {};
   if (!plan.descends) return plan;
 
   plan.rate = options.rate.value_or(0);

@@ -56,3 +56,9 @@ def test_a_sparse_feature_that_gives_the_label_away_is_named(schuss, mode):
 def test_a_constant_amount_gives_a_constant(schuss, mode):
     assert mentions(warnings(schuss, numeric(amounts(100)[0], [7.5] * 100), *mode), "same label")
     assert schuss.numbers("data.csv") == pytest.approx(7.5)
+
+
+def test_the_verdict_is_on_the_model_that_was_saved(schuss):
+    schuss.write("rows.csv", "x,y\n" + "".join(f"{i % 17},{3 * (i % 17) + i % 3}\n" for i in range(300)))
+    summary = schuss.train("rows.csv", "--label", "y", "--passes", 1, "--rate", 1e-3)
+    assert summary["verdict"]["rmse"] == pytest.approx(schuss.evaluate("rows.csv")["rmse"], rel=1e-4)

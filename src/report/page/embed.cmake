@@ -44,9 +44,12 @@ function(embed_report_page target)
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/report_page.cpp @ONLY CONTENT [[
 #include "report/page.h"
 
+// NOLINTBEGIN(readability-function-size)
+
 namespace schuss {
 std::string_view page_before_data() { return R"page(@PAGE@)page"; }
 }  // namespace schuss
+// NOLINTEND(readability-function-size)
 ]])
   target_sources(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated/report_page.cpp)
 endfunction()
