@@ -28,6 +28,8 @@ def run(context: Context) -> None:
 
 def _short_and_long_runs(context: Context, workload: Workload, method: str) -> list[Callable[[], float]]:
     train = partial(context.schuss(workload).train, context.datasets.train(workload), "--method", method, "--rate", 0.1)
+    # A first run pays for memory that later ones find ready, which would shrink the difference.
+    train("--passes", 1)
     return [partial(train, "--passes", passes) for passes in (1, 1 + EXTRA_PASSES)]
 
 

@@ -26,6 +26,18 @@ struct Scored {
   }
 };
 
+/// The same model with the factors of its sparse values moved into its weights, which saves a look-up for each value.
+std::shared_ptr<const ModelData> ready_to_score(const std::shared_ptr<const ModelData>& model) {
+  if (model->scales.entry_factors.empty() || model->scales.text_length > 0) return model;
+  auto ready = std::make_shared<ModelData>(*model);
+  const kernels::Table<float> table = ready->weights.table();
+  for (size_t slot = 0; slot < ready->weights.shape.slots; ++slot) {
+    for (float& weight : std::span(table.slot(slot), table.width)) weight *= model->scales.entry_factor(slot);
+  }
+  ready->scales.entry_factors = {};
+  return ready;
+}
+
 }  // namespace
 
 std::string_view version() { return SCHUSS_VERSION; }
@@ -46,7 +58,8 @@ Inspection Model::inspect() const { return inspect_model(*data_); }
 
 Evaluation Model::evaluate(const std::vector<std::string>& data, const Options& options) const {
   check_options(options, Command::kEval);
-  const ModelData& model = *data_;
+  const std::shared_ptr<const ModelData> ready = ready_to_score(data_);
+  const ModelData& model = *ready;
   ThreadPool pool(options.threads.value_or(0));
   Input input(data, options, nullptr, model.schema.format);
   Vocabulary labels = Vocabulary::for_labels();
@@ -78,7 +91,8 @@ Evaluation Model::evaluate(const std::vector<std::string>& data, const Options& 
 RowsLeftOut Model::predict(const std::vector<std::string>& data, const std::function<void(std::string_view)>& write,
                            const Options& options) const {
   check_options(options, Command::kPredict);
-  const ModelData& model = *data_;
+  const std::shared_ptr<const ModelData> ready = ready_to_score(data_);
+  const ModelData& model = *ready;
   ThreadPool pool(options.threads.value_or(0));
   Input input(data, options, nullptr, model.schema.format);
   if (input.head().empty()) fail("{} has no rows", input.name());

@@ -88,6 +88,7 @@ void Featuriser::fill_features(Records records, Batch& batch) const {
   batch.columns = scales.dense_columns(layout);
   fill_dense(layout, scales, records, batch);
   if (layout.has_entries || !scales.categories.empty()) fill_sparse(layout, scales, records, batch);
+  for (size_t i = 0; i < batch.slots.size() && !renumbering.empty(); ++i) batch.slots[i] = renumbering[batch.slots[i]];
   if (!layout.has_offset) return;
   const float factor = target.has_classes() || target.loss == Loss::kPoisson ? 1 : 1 / target.scale;
   float* offsets = scratch(batch.offsets, records.size());

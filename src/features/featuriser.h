@@ -15,6 +15,7 @@ struct Featuriser {
   const Scales& scales;
   const Target& target;
   const LabelCoding& coding;
+  std::span<const uint32_t> renumbering{};  ///< If not empty, the slot to use in place of each.
 
   void fill(Records records, Batch& batch) const;
   void fill_features(Records records, Batch& batch) const;

@@ -54,7 +54,7 @@ class LibsvmParser : public LineParser {
     if (!entries) entries = read_any_pairs(first, end, slots);
     if (!entries) return;
     uint32_t highest = block_->highest_direct_slot;
-    for (size_t i = 0; i < *entries; ++i) highest = std::max(highest, slots[i]);
+    for (size_t i = 0, count = setup_.learns() ? *entries : 0; i < count; ++i) highest = std::max(highest, slots[i]);
     block_->highest_direct_slot = highest;
     end_record(label, *entries);
   }

@@ -28,8 +28,24 @@ struct Split {
   bool is_sample = true;  ///< Which is too small to gain from a GPU.
 };
 
-Split split_rows(Session& session, const Problem& problem) {
-  const Featuriser featuriser = problem.featuriser();
+/// A few rows use few of the slots that LIBSVM's indices span, and L-BFGS works on every slot. So the search numbers
+/// those in use from 1. Empty where that would gain little.
+std::vector<uint32_t> slots_in_use(const Problem& problem) {
+  const Layout layout = problem.reading().schema.layout();
+  const size_t slots = problem.shape().slots;
+  if (problem.reading().schema.format != Format::kLibsvm || !problem.survey().sample_is_everything) return {};
+  std::vector<uint32_t> numbers(slots);
+  uint32_t used = 0;
+  for (const uint32_t* record : problem.survey().sample) {
+    for (const uint32_t slot : std::span(layout.entry_slots(record), layout.entries(record))) {
+      if (numbers[slot] == 0) numbers[slot] = ++used;
+    }
+  }
+  if (2 * size_t{used} > slots) numbers.clear();
+  return numbers;
+}
+
+Split split_rows(Session& session, const Problem& problem, const Featuriser& featuriser) {
   ThreadPool& pool = session.pool();
   const Records sample = problem.survey().sample;
   const Shape shape = problem.shape();
@@ -76,8 +92,11 @@ class Path {
   Path(Session& session, const Problem& problem)
       : session_(session),
         problem_(problem),
-        split_(split_rows(session, problem)),
-        moments_(second_moments(problem, session.pool())),
+        renumbering_(slots_in_use(problem)),
+        split_(split_rows(session, problem, featuriser())),
+        moments_(renumbering_.empty()
+                     ? second_moments(problem, session.pool())
+                     : SecondMoments(Dataset(problem.survey().sample, featuriser(), session.pool()), shape())),
         fits_(split_.folds.size()) {}
 
   double train_rows() const { return split_.train_rows; }
@@ -102,13 +121,25 @@ class Path {
   }
 
  private:
+  Featuriser featuriser() const {
+    Featuriser renumbered = problem_.featuriser();
+    renumbered.renumbering = renumbering_;
+    return renumbered;
+  }
+
+  Shape shape() const {
+    Shape renumbered = problem_.shape();
+    if (!renumbering_.empty()) renumbered.slots = std::ranges::max(renumbering_) + 1;
+    return renumbered;
+  }
+
   Predictions fit_fold(size_t fold, Penalty penalty, const Preconditioner& preconditioner, ThreadPool& pool) {
     std::optional<Lbfgs>& fit = fits_[fold];
     if (fit) {
       fit->change_penalty(penalty, preconditioner);
     } else {
       Weights start = starting_weights(problem_.shape(), problem_.target(), {});
-      start.extend(problem_.shape().slots);
+      start.extend(moments_.shape.slots);
       fit.emplace(std::move(start), penalty, kTolerance);
     }
     const Dataset& rows = split_.folds[fold].train;
@@ -124,6 +155,7 @@ class Path {
 
   Session& session_;
   const Problem& problem_;
+  std::vector<uint32_t> renumbering_;
   Split split_;
   SecondMoments moments_;
   std::vector<std::optional<Lbfgs>> fits_;
