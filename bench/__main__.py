@@ -3,12 +3,13 @@
 import argparse
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from bench import process
 from bench.context import Context
 from bench.datasets import Datasets
-from bench.scoreboard import Scoreboard
+from bench.scoreboard import Scoreboard, exit_status
 from bench.suites import convergence, lbfgs, scale, stored, stream
 from bench.workloads import WORKLOADS
 
@@ -41,31 +42,19 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def run_suites(arguments: argparse.Namespace) -> Scoreboard:
+def run_suites(arguments: argparse.Namespace, board: Scoreboard) -> None:
     program = arguments.program.absolute()
     datasets = Datasets(program.with_name("schuss-generate"), arguments.data)
     for executable in (program, datasets.generator):
         process.require(executable, "run `make build`")
     datasets.folder.mkdir(parents=True, exist_ok=True)
     workloads = [WORKLOADS[name] for name in arguments.workloads]
-    board = Scoreboard()
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=datasets.folder) as scratch:
         context = Context(program, datasets, Path(scratch), workloads, arguments.repeats, board)
         for suite in arguments.suites:
             print(suite, flush=True)
             SUITES[suite](context)
-    return board
-
-
-def main() -> int:
-    try:
-        board = run_suites(parse_arguments())
-    except (process.BenchError, OSError) as error:
-        print(f"bench: {error}", file=sys.stderr)
-        return 1
-    print(f"{board.met} met, {board.missed} missed")
-    return 1 if board.missed else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(exit_status(partial(run_suites, parse_arguments())))

@@ -1,6 +1,10 @@
 """Prints each measurement beside its target, as soon as it is known."""
 
 import math
+import sys
+from collections.abc import Callable
+
+from bench.process import BenchError
 
 # Who was measured, and the figure.
 Side = tuple[str, float]
@@ -36,3 +40,15 @@ class Scoreboard:
 
 def _figures(topic: str, ours: Side, theirs: Side, unit: str) -> str:
     return f"  {topic:<32}" + "".join(f"   {name:<9} {unit.format(value):>11}" for name, value in (ours, theirs))
+
+
+def exit_status(measure: Callable[[Scoreboard], None]) -> int:
+    """Runs the measurements and prints the tally. 1 if a target is missed or a run fails."""
+    board = Scoreboard()
+    try:
+        measure(board)
+    except (BenchError, OSError) as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 1
+    print(f"{board.met} met, {board.missed} missed")
+    return 1 if board.missed else 0
