@@ -77,7 +77,7 @@ bench: build packages-bench .venv/installed/bench/requirements.txt
 	.venv/bin/python -m bench $(BENCH)
 
 clean:
-	rm -rf build .venv .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build .venv .mypy_cache .pytest_cache .ruff_cache
 
 packages-%: scripts/packages/%.txt
 	@scripts/install-packages $*
