@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(schuss VERSION 0.1.0 LANGUAGES CXX)
 
 option(SCHUSS_TESTS "Add the target schuss-unit-tests" OFF)
+option(CMAKE_UNITY_BUILD "Compile each folder as one unit, which halves the time of a full build" ON)
 set(SCHUSS_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

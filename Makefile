@@ -11,7 +11,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 
 CONFIGURE = cmake -S . --log-level=WARNING
-CLANG_UNITY = -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_UNITY_BUILD=ON -DSCHUSS_TESTS=ON
+WITH_CLANG = -DCMAKE_CXX_COMPILER=clang++-19 -DSCHUSS_TESTS=ON
 CXX_FILES = $(shell find apps bench include src tests -name '*.cpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 RUN_UNIT_TESTS = schuss-unit-tests --gtest_brief=1
 RUN_PYTEST = .venv/bin/pytest --numprocesses=$(JOBS) $(PYTEST)
@@ -40,7 +40,7 @@ test-release: build packages-test .venv/installed/tests/requirements.txt
 test-asan: SANITIZERS = address,undefined
 test-tsan: SANITIZERS = thread
 test-asan test-tsan: test-%: packages-build packages-test .venv/installed/tests/requirements.txt
-	$(CONFIGURE) -B build/$* $(CLANG_UNITY) -DSCHUSS_SANITIZE=$(SANITIZERS)
+	$(CONFIGURE) -B build/$* $(WITH_CLANG) -DSCHUSS_SANITIZE=$(SANITIZERS)
 	cmake --build build/$* --target schuss schuss-unit-tests
 	build/$*/$(RUN_UNIT_TESTS)
 	SCHUSS_PROGRAM=$(CURDIR)/build/$*/schuss $(RUN_PYTEST) -m smoke
@@ -62,7 +62,7 @@ lint-python: .venv/installed/scripts/lint-requirements.txt
 
 # One instruction set is enough here, since the kernels have one source for all.
 lint-cpp: packages-build packages-test packages-lint packages-python
-	$(CONFIGURE) -B build/lint $(CLANG_UNITY) -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC
+	$(CONFIGURE) -B build/lint $(WITH_CLANG) -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC
 	run-clang-tidy-19 -p build/lint -j $(JOBS) -quiet -config-file .clang-tidy '\.(cpp|cxx)$$'
 
 docs: build

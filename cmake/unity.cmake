@@ -1,5 +1,5 @@
-# With -DCMAKE_UNITY_BUILD=ON each folder is one translation unit, so that its headers are parsed once. The builds for
-# sanitizers and for clang-tidy use this, and so file-local names must be unique within a folder.
+# Each folder is one translation unit, so that its headers are parsed once. File-local names must therefore be unique
+# within a folder.
 function(unite_by_folder target)
   set_target_properties(${target} PROPERTIES
     UNITY_BUILD_MODE GROUP

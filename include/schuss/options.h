@@ -14,7 +14,7 @@ enum class Format : uint8_t { kCsv, kLibsvm, kVw };
 enum class Loss : uint8_t { kSquared, kLogistic, kSoftmax, kHinge, kHuber, kQuantile, kPoisson };
 enum class Method : uint8_t { kSgd, kMinibatch, kBatch, kLbfgs };
 enum class Update : uint8_t { kAdaptive, kPlain, kMomentum, kAdam, kFtrl };
-enum class ModelKind : uint8_t { kLinear };
+enum class ModelKind : uint8_t { kLinear, kFm, kMlp };
 enum class Device : uint8_t { kCpu, kCuda };
 
 std::string_view name_of(Format format);
@@ -27,6 +27,10 @@ std::string_view name_of(Device device);
 constexpr bool takes_classes(Loss loss) {
   return loss == Loss::kLogistic || loss == Loss::kSoftmax || loss == Loss::kHinge;
 }
+
+inline constexpr uint64_t kMostRank = 1000;
+inline constexpr uint64_t kMostHiddenLayers = 16;
+inline constexpr uint64_t kMostHiddenUnits = 16384;
 
 /// Every setting of every command. What is left unset, schuss chooses. docs/options.md describes each.
 struct Options {
@@ -49,6 +53,8 @@ struct Options {
 
   // The objective
   std::optional<ModelKind> model;
+  std::optional<uint64_t> rank;
+  std::vector<uint64_t> hidden;
   std::optional<Loss> loss;
   std::optional<std::string> positive;
   std::vector<std::string> class_weight;
@@ -85,6 +91,13 @@ struct Options {
   std::optional<Device> device;
   std::optional<uint64_t> device_memory;  ///< Bytes.
 };
+
+/// --model, or what --hidden or --rank implies.
+inline ModelKind model_kind(const Options& options) {
+  return options.model.value_or(!options.hidden.empty() ? ModelKind::kMlp
+                                : options.rank          ? ModelKind::kFm
+                                                        : ModelKind::kLinear);
+}
 
 enum class Command : uint8_t { kTrain, kPredict, kEval, kPack, kCurve, kCompare };
 

@@ -7,8 +7,8 @@
 #include "features/featuriser.h"
 #include "features/fit_target.h"
 #include "formats/reader.h"
-#include "kernels/linear.h"
 #include "metrics/scorecard.h"
+#include "model/scores.h"
 #include "schuss/schuss.h"
 #include "train/label_gate.h"
 #include "train/model_file.h"
@@ -22,7 +22,7 @@ struct Scored {
 
   void score(const Featuriser& featuriser, Records records, const Weights& weights) {
     featuriser.fill_features(records, batch);
-    kernels::score(batch.rows(), weights.view(), scratch(scores, batch.count * weights.shape.width));
+    schuss::score(weights, batch.rows(), scratch(scores, batch.count * weights.shape.score_width()));
   }
 };
 

@@ -22,6 +22,10 @@ void check_ranges(const Options& options) {
   check_range("bits", options.bits, 1, 30);
   check_range("quantile", options.quantile, 0.0001, 0.9999);
   check_range("huber-delta", options.huber_delta, 1e-30, 1e30);
+  check_range("rank", options.rank, 1, kMostRank);
+  for (const uint64_t units : options.hidden) check_range("hidden", std::optional(units), 1, kMostHiddenUnits);
+  if (options.hidden.size() > kMostHiddenLayers)
+    fail<UsageError>("--hidden takes at most {} layers", kMostHiddenLayers);
   check_range("l1", options.l1, 0, 1e30);
   check_range("l2", options.l2, 0, 1e30);
   check_range("batch-size", options.batch_size, 1, 1'000'000'000);
@@ -45,6 +49,9 @@ void check_combinations(const Options& options) {
   refuse_if(options.format.value_or(Format::kCsv) != Format::kCsv &&
                 (options.separator || options.decimal || options.header || options.no_header),
             "--separator, --decimal, --header and --no-header are for --format csv");
+  refuse_if(options.rank && model_kind(options) != ModelKind::kFm, "--rank is for --model fm");
+  refuse_if(!options.hidden.empty() && model_kind(options) != ModelKind::kMlp, "--hidden is for --model mlp");
+  refuse_if(model_kind(options) != ModelKind::kLinear, "--model takes only linear so far");
   refuse_if(options.quantile && options.loss != Loss::kQuantile, "--quantile needs --loss quantile");
   refuse_if(options.huber_delta && options.loss != Loss::kHuber, "--huber-delta needs --loss huber");
   refuse_if((options.positive || !options.class_weight.empty()) && options.loss && !takes_classes(*options.loss),

@@ -17,7 +17,7 @@ constexpr std::array<std::string_view, 7> kLosses = {"squared", "logistic", "sof
                                                      "huber",   "quantile", "poisson"};
 constexpr std::array<std::string_view, 4> kMethods = {"sgd", "minibatch", "batch", "lbfgs"};
 constexpr std::array<std::string_view, 5> kUpdates = {"adaptive", "plain", "momentum", "adam", "ftrl"};
-constexpr std::array<std::string_view, 1> kModels = {"linear"};
+constexpr std::array<std::string_view, 3> kModels = {"linear", "fm", "mlp"};
 constexpr std::array<std::string_view, 2> kDevices = {"cpu", "cuda"};
 template <>
 constexpr std::span<const std::string_view> kNames<Format> = kFormats;
@@ -46,6 +46,14 @@ void parse(std::string_view text, std::optional<double>& value) {
 void parse(std::string_view text, std::optional<uint64_t>& value) {
   value = to_whole_number(text);
   if (!value) fail<UsageError>("takes a whole number, not {}", in_quotes(text));
+}
+
+void parse(std::string_view text, std::vector<uint64_t>& list) {
+  for (const std::string_view item : split(text, ',')) {
+    const std::optional<uint64_t> number = to_whole_number(trim(item));
+    if (!number) fail<UsageError>("takes whole numbers with commas between them, not {}", in_quotes(text));
+    list.push_back(*number);
+  }
 }
 
 template <class Enum>
@@ -82,6 +90,10 @@ void set_checkpoint_every(Options& options, std::string_view text) {
 std::optional<std::string> show(bool flag) { return flag ? std::optional<std::string>("") : std::nullopt; }
 std::optional<std::string> show(const std::vector<std::string>& list) {
   return list.empty() ? std::nullopt : std::optional(join(list, "\n"));
+}
+
+std::optional<std::string> show(const std::vector<uint64_t>& list) {
+  return list.empty() ? std::nullopt : std::optional(fmt::format("{}", fmt::join(list, ",")));
 }
 
 template <class T>
@@ -136,7 +148,11 @@ constexpr std::array kTable = {
     option<&Options::skip_bad_rows>("skip-bad-rows", "", kReading, kAll,
                                     "Count and leave out rows that cannot be read, instead of stopping."),
 
-    option<&Options::model>("model", "NAME", kObjective, kLearners, "linear."),
+    option<&Options::model>("model", "NAME", kObjective, kLearners,
+                            "linear (the default), fm (a factorisation machine) or mlp (a network)."),
+    option<&Options::rank>("rank", "K", kObjective, kLearners, "Factors for each feature of --model fm. Default 8."),
+    option<&Options::hidden>("hidden", "N,...", kObjective, kLearners,
+                             "Units in each hidden layer of --model mlp. Default 128,64."),
     option<&Options::loss>("loss", "NAME", kObjective, kParsers,
                            "squared, logistic, softmax, hinge, huber, quantile or poisson. Two label values imply "
                            "logistic, more words softmax, more numbers squared."),

@@ -10,6 +10,7 @@ inline constexpr size_t kLongestRecordBytes = size_t{64} << 20;
 inline constexpr size_t kMostColumns = 1'000'000;
 inline constexpr size_t kMostClasses = 10'000;
 inline constexpr size_t kMostWeights = size_t{1} << 30;
+
 /// Records hold floats, and the difference of two numbers must fit in one too.
 inline constexpr float kLargestNumber = 1e36F;
 

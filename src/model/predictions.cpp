@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/pipeline.h"
-#include "kernels/linear.h"
 #include "kernels/vectors.h"
+#include "model/scores.h"
 
 namespace schuss {
 
@@ -29,7 +29,7 @@ Predictions predict(const Dataset& dataset, const Weights& weights, ThreadPool& 
   const auto score_part = [&](Ticket ticket) {
     const kernels::Rows rows = dataset.part(ticket.index, scratches[ticket.worker]);
     Predictions& part = parts[ticket.slot];
-    kernels::score(rows, weights.view(), scratch(part.scores, rows.count * weights.shape.width));
+    score(weights, rows, scratch(part.scores, rows.count * weights.shape.score_width()));
     part.labels.assign(rows.labels, rows.labels + rows.count);
     part.weights.resize(rows.count);
     for (size_t r = 0; r < rows.count; ++r) part.weights[r] = rows.weight(r);

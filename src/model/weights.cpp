@@ -4,18 +4,13 @@
 #include <cmath>
 
 #include "base/archive.h"
-#include "base/fail.h"
-#include "base/text.h"
-#include "data/input_limits.h"
+
 #include "kernels/vectors.h"
 
 namespace schuss {
 
-void Shape::check_size() const {
-  if (columns + slots > kMostWeights / width) {
-    fail("the model would have {} weights, and the limit is {}. Lower --bits, or use fewer classes or features",
-         with_commas(size()), with_commas(kMostWeights));
-  }
+void Weights::set_intercepts(std::span<const float> scores) {
+  for (size_t k = 0; k < (shape.is_linear() ? shape.width : shape.outputs); ++k) values[shape.intercept(k)] = scores[k];
 }
 
 bool Weights::is_finite() const { return std::isfinite(kernels::sum(values)); }
@@ -58,7 +53,7 @@ void Weights::compress(Buffer<uint64_t>& present, Buffer<float>& non_zeros) cons
 }
 
 void Weights::expand(const Buffer<uint64_t>& present, const Buffer<float>& non_zeros) {
-  expect_well_formed(shape.columns <= kMostWeights && shape.slots <= kMostWeights && shape.width <= 2 * kMostClasses);
+  shape.check();
   expect_well_formed(present.size() == (shape.size() + 63) / 64);
   values = zeros<float>(shape.size());
   size_t used = 0;

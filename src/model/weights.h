@@ -6,25 +6,11 @@
 
 #include "base/buffer.h"
 #include "kernels/rows.h"
+#include "model/shape.h"
 
 namespace schuss {
 
-struct Shape {
-  uint64_t columns = 1;  ///< Dense ones, the intercept's last.
-  uint64_t width = 1;    ///< Floats for each feature.
-  uint64_t slots = 0;
-
-  size_t dense_size() const { return round_up(columns, kernels::kLanes) * width; }
-  size_t size() const { return dense_size() + slots * width; }
-  /// The floats of the intercept start here.
-  size_t intercept() const { return (columns - 1) * width; }
-  /// Throws if there are more weights than the limit.
-  void check_size() const;
-
-  void serialize(auto& archive) { archive(columns, width, slots); }
-};
-
-/// The weights of a linear model as one vector, the dense block first. Gradients have the same form.
+/// The weights of a model as one vector, the dense block first. Gradients have the same form.
 struct Weights {
   Shape shape;
   Buffer<float> values;
@@ -36,7 +22,7 @@ struct Weights {
   kernels::Table<const float> view() const {
     return {values.data(), values.data() + shape.dense_size(), shape.width, 1};
   }
-  std::span<float> intercept() { return {&values[shape.intercept()], shape.width}; }
+  void set_intercepts(std::span<const float> scores);
   bool is_finite() const;
 
   /// New slots are zero.

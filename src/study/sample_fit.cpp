@@ -53,7 +53,7 @@ Weights SampleFitter::descend(const Subset& subset, const Dataset& validation, T
   Buffer<float> scores;
   const auto learn = [&](const kernels::Rows& rows) {
     session_.stop_if_requested();
-    descent.learn(rows, scratch(scores, rows.count * problem_.shape().width));
+    descent.learn(rows, scratch(scores, rows.count * problem_.shape().score_width()));
   };
 
   StoredPasses passes(pool);

@@ -49,7 +49,7 @@ void ModelData::check() const {
   expect_well_formed(target.baseline.size() == std::max<size_t>(1, classes));
   const Shape& shape = weights.shape;
   expect_well_formed(shape.columns == scales.dense_columns(schema.layout()) &&
-                     shape.width == target.loss_function().width());
+                     shape.score_width() == target.loss_function().width());
   expect_well_formed(shape.slots >= vocabulary->slots() && weights.is_finite());
   expect_well_formed(spreads.dense.size() == shape.columns && spreads.slots.size() == spreads.of_slots.size());
 }

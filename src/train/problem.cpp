@@ -109,8 +109,8 @@ bool Problem::set_scaling(Scaling scaling) {
 }
 
 Shape Problem::shape() const {
-  return {scales_.dense_columns(reading_.schema.layout()), target_.loss_function().width(),
-          reading_.vocabulary->slots()};
+  return shape_for(session_.options(), scales_.dense_columns(reading_.schema.layout()), target_.loss_function().outputs,
+                   reading_.vocabulary->slots());
 }
 
 uint64_t Problem::fingerprint() const {

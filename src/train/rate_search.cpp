@@ -36,15 +36,15 @@ double trial_cost(const DescentSettings& settings, const Weights& start, size_t 
   const size_t passes = (kFewestSteps * settings.batch_size + rows.count - 1) / rows.count;
   Descent descent(settings, start);
   descent.extend(slots);
-  Buffer<float> scores(rows.count * start.shape.width);
+  Buffer<float> scores(rows.count * start.shape.score_width());
   Buffer<float> costs(rows.count);
   double total = 0;
   for (size_t pass = 0; pass < passes; ++pass) {
     descent.learn(rows, scores.data());
     const size_t first = passes == 1 ? rows.count / 2 : 0;
     if (2 * pass + 1 < passes) continue;
-    total += kernels::costs(settings.loss, rows.slice(first, rows.count - first), &scores[first * start.shape.width],
-                            costs.data());
+    total += kernels::costs(settings.loss, rows.slice(first, rows.count - first),
+                            &scores[first * start.shape.score_width()], costs.data());
   }
   return std::isfinite(total) ? total : INFINITY;
 }

@@ -53,13 +53,12 @@ CostMonitor monitor_for(const Options& options, uint64_t pass_rows) {
 Weights starting_weights(Shape shape, const Target& target, const Options& options) {
   shape.slots = 0;
   Weights weights(shape);
-  if (options.update != Update::kPlain && target.loss != Loss::kHinge)
-    std::ranges::copy(target.baseline_scores(), weights.intercept().begin());
+  if (options.update != Update::kPlain && target.loss != Loss::kHinge) weights.set_intercepts(target.baseline_scores());
   return weights;
 }
 
 void Stepper::learn(const kernels::Rows& rows, double unit, double seconds, Descent& descent, CostMonitor& monitor) {
-  const size_t width = descent.shape().width;
+  const size_t width = descent.shape().score_width();
   const size_t tile = std::max<size_t>(64, 2048 / width);
   scratch(scores_, tile * width);
   scratch(costs_, rows.count);

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "features/fit_target.h"
 #include "formats/reader.h"
-#include "kernels/linear.h"
+#include "model/scores.h"
 #include "train/label_gate.h"
 #include "train/label_order.h"
 #include "train/outcome.h"
@@ -86,7 +86,7 @@ class StreamRun {
                                                 {options_.l1.value_or(0), options_.l2.value_or(0)}, 0);
     settings.rule.rate = rate_;
     descent_ = std::make_unique<Descent>(settings, model_.weights);
-    model_.weights = Weights({descent_->shape().columns, descent_->shape().width});
+    model_.weights = Weights(descent_->shape().without_slots());
     surveyor_ =
         std::make_unique<Surveyor>(model_.schema, session_.seed(), kStreamSample, pipeline_depth(session_.pool()));
   }
@@ -165,9 +165,9 @@ class StreamRun {
     double sum = 0;
     double squares = 0;
     for (const auto& [batch, costs] : recent_) {
-      Buffer<float> scores(batch.count * average.shape.width);
+      Buffer<float> scores(batch.count * average.shape.score_width());
       Buffer<float> costs_now(batch.count);
-      kernels::score(batch.rows(), average.view(), scores.data());
+      score(average, batch.rows(), scores.data());
       kernels::costs(descent_->settings().loss, batch.rows(), scores.data(), costs_now.data());
       for (size_t r = 0; r < batch.count; ++r) {
         const double excess = double{batch.rows().weight(r)} * (costs_now[r] - costs[r]);
@@ -258,7 +258,7 @@ class StreamRun {
   void save_checkpoint() {
     if (!options_.output || surveyor_->rows() == 0 || rows_to_pass_over_ > 0) return;
     ArchiveWriter archive;
-    model_.weights = Weights({descent_->shape().columns, descent_->shape().width});
+    model_.weights = Weights(descent_->shape().without_slots());
     archive(model_, rate_, labels_, coding_, running_scales_, monitor_, order_);
     archive(*descent_, *surveyor_, rows_before_input_);
     for (const auto& [batch, costs] : recent_) archive(batch, costs);

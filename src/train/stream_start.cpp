@@ -102,8 +102,9 @@ StreamStart start_stream(Session& session, const Input& input, const ModelData* 
     for (double& share : model.target.baseline) {
       if (model.target.has_classes()) share = model.target.classes.size() < 2 ? 1 : std::max(share, 1e-3);
     }
-    model.weights = starting_weights({model.scales.dense_columns(layout), model.target.loss_function().width()},
-                                     model.target, options);
+    model.weights =
+        starting_weights(shape_for(options, model.scales.dense_columns(layout), model.target.loss_function().outputs),
+                         model.target, options);
   }
 
   DescentSettings settings =

@@ -1,0 +1,54 @@
+#include "model/shape.h"
+
+#include "base/archive.h"
+#include "base/fail.h"
+#include "base/text.h"
+#include "data/input_limits.h"
+
+namespace schuss {
+
+Shape Shape::without_slots() const {
+  Shape shape = *this;
+  shape.slots = 0;
+  return shape;
+}
+
+Shape Shape::with_outputs(size_t count) const {
+  Shape shape = *this;
+  if (is_linear()) {
+    shape.width = count == 1 ? 1 : round_up(count, kernels::kLanes);
+    return shape;
+  }
+  shape.outputs = count;
+  shape.width = kind == ModelKind::kFm ? count * factor_block() : round_up(hidden.front(), kernels::kLanes);
+  return shape;
+}
+
+void Shape::check_size() const {
+  if (size() > kMostWeights) {
+    fail("the model would have {} weights, and the limit is {}. Lower {}--bits, or use fewer classes or features",
+         with_commas(size()), with_commas(kMostWeights),
+         kind == ModelKind::kMlp  ? "--hidden or "
+         : kind == ModelKind::kFm ? "--rank or "
+                                  : "");
+  }
+}
+
+void Shape::check() const {
+  expect_well_formed(columns >= 1 && columns <= kMostWeights && slots <= kMostWeights && kind <= ModelKind::kMlp);
+  expect_well_formed(hidden.empty() == (kind != ModelKind::kMlp) && hidden.size() <= kMostHiddenLayers);
+  for (const uint64_t units : hidden) expect_well_formed(units >= 1 && units <= kMostHiddenUnits);
+  expect_well_formed(rank <= kMostRank && (rank > 0) == (kind == ModelKind::kFm) && pair_sign * pair_sign == 1);
+  const size_t count = is_linear() ? width : outputs;
+  expect_well_formed(count >= 1 && count <= 2 * kMostClasses && width == with_outputs(count).width);
+}
+
+Shape shape_for(const Options& options, size_t columns, size_t outputs, size_t slots) {
+  Shape shape{.columns = columns, .slots = slots, .kind = model_kind(options)};
+  if (shape.kind == ModelKind::kFm) shape.rank = options.rank.value_or(8);
+  if (shape.kind == ModelKind::kMlp)
+    shape.hidden = options.hidden.empty() ? std::vector<uint64_t>{128, 64} : options.hidden;
+  return shape.with_outputs(outputs);
+}
+
+}  // namespace schuss
