@@ -13,9 +13,14 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# The program, the shared library and the Python extension share one set of objects.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # GCC 12 warns wrongly of overlap when strings are joined, and Clang of a deprecation within GCC's own stable_sort.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
-  $<IF:$<CXX_COMPILER_ID:GNU>,-Wno-restrict,-Wno-deprecated-declarations> -fno-math-errno -fno-trapping-math)
+  $<IF:$<CXX_COMPILER_ID:GNU>,-Wno-restrict,-Wno-deprecated-declarations> -fno-math-errno -fno-trapping-math
+  -fno-semantic-interposition)
 if(SCHUSS_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=${SCHUSS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
@@ -25,6 +30,7 @@ if(SCHUSS_SANITIZE)
   add_link_options(-fsanitize=${SCHUSS_SANITIZE})
 endif()
 
+include(cmake/modules.cmake)
 include(cmake/unity.cmake)
 
 find_package(CLI11 REQUIRED)

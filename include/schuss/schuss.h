@@ -1,6 +1,6 @@
 #pragma once
 
-// The whole API: Options in, a Model and a Summary out. `data` lists files and folders, or "-" for standard input.
+// The whole API: Data and Options in, a Model and a Summary out.
 
 #include <atomic>
 #include <functional>
@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "schuss/data.h"
 #include "schuss/error.h"
 #include "schuss/options.h"
 #include "schuss/results.h"
@@ -29,9 +30,9 @@ class Model {
   void save(const std::string& path) const;
 
   Inspection inspect() const;
-  Evaluation evaluate(const std::vector<std::string>& data, const Options& options = {}) const;
+  Evaluation evaluate(const Data& data, const Options& options = {}) const;
   /// Gives `write` the predictions as CSV, in pieces and in the order of the rows.
-  RowsLeftOut predict(const std::vector<std::string>& data, const std::function<void(std::string_view)>& write,
+  RowsLeftOut predict(const Data& data, const std::function<void(std::string_view)>& write,
                       const Options& options = {}) const;
 
  private:
@@ -61,9 +62,9 @@ class Diverged : public Error {
 };
 
 /// Saves the model too if options.output is set.
-Training train(const std::vector<std::string>& data, const Options& options, const Observer& observer = {});
+Training train(const Data& data, const Options& options, const Observer& observer = {});
 
 /// Parses the data into packed rows at options.output. Of the summary, it fills what tells of the rows.
-Summary pack(const std::vector<std::string>& data, const Options& options, const Observer& observer = {});
+Summary pack(const Data& data, const Options& options, const Observer& observer = {});
 
 }  // namespace schuss

@@ -31,7 +31,7 @@ struct LearningCurve {
 };
 
 /// Learns from nested random samples, from a few rows up to all that are not held out.
-LearningCurve curve(const std::vector<std::string>& data, const Options& options, const Observer& observer = {});
+LearningCurve curve(const Data& data, const Options& options, const Observer& observer = {});
 
 struct RacePoint {
   double passes = 0;
@@ -59,6 +59,6 @@ struct Comparison {
 };
 
 /// Runs one descent for each of options.batch_sizes and options.rates, on the same rows.
-Comparison compare(const std::vector<std::string>& data, const Options& options, const Observer& observer = {});
+Comparison compare(const Data& data, const Options& options, const Observer& observer = {});
 
 }  // namespace schuss

@@ -56,12 +56,12 @@ void Model::save(const std::string& path) const {
 
 Inspection Model::inspect() const { return inspect_model(*data_); }
 
-Evaluation Model::evaluate(const std::vector<std::string>& data, const Options& options) const {
+Evaluation Model::evaluate(const Data& data, const Options& options) const {
   check_options(options, Command::kEval);
   const std::shared_ptr<const ModelData> ready = ready_to_score(data_);
   const ModelData& model = *ready;
   ThreadPool pool(options.threads.value_or(0));
-  Input input(data, options, nullptr, model.schema.format);
+  Input input(data, options, nullptr, &model.schema);
   Vocabulary labels = Vocabulary::for_labels();
   LabelCoding coding;
   const Featuriser featuriser{model.schema.layout(), model.scales, model.target, coding};
@@ -88,13 +88,13 @@ Evaluation Model::evaluate(const std::vector<std::string>& data, const Options& 
   return evaluation;
 }
 
-RowsLeftOut Model::predict(const std::vector<std::string>& data, const std::function<void(std::string_view)>& write,
+RowsLeftOut Model::predict(const Data& data, const std::function<void(std::string_view)>& write,
                            const Options& options) const {
   check_options(options, Command::kPredict);
   const std::shared_ptr<const ModelData> ready = ready_to_score(data_);
   const ModelData& model = *ready;
   ThreadPool pool(options.threads.value_or(0));
-  Input input(data, options, nullptr, model.schema.format);
+  Input input(data, options, nullptr, &model.schema);
   if (input.head().empty()) fail("{} has no rows", input.name());
   Vocabulary labels = Vocabulary::for_labels();
   const LabelCoding coding;

@@ -4,7 +4,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "formats/input.h"
+#include "formats/files.h"
 
 namespace schuss {
 

@@ -40,17 +40,17 @@ void fill(AtomicFile& file, std::string_view content) {
 
 }  // namespace
 
-ReportFiles::ReportFiles(Command command, const std::vector<std::string>& data, const Options& options) {
+ReportFiles::ReportFiles(Command command, const Data& data, const Options& options) {
   if (options.trace && options.report && is_same_file(*options.trace, *options.report))
     fail<UsageError>("--trace and --report name the same file. Give each its own");
   if (options.trace) {
-    check_path("trace", *options.trace, data, options);
+    check_path("trace", *options.trace, data.paths(), options);
     trace_.emplace(*options.trace);
   }
   if (options.report) {
-    check_path("report", *options.report, data, options);
+    check_path("report", *options.report, data.paths(), options);
     report_.emplace(*options.report);
-    command_line_ = command_line(command, data, options);
+    command_line_ = command_line(command, data.paths(), options);
   }
 }
 

@@ -13,7 +13,7 @@ namespace schuss {
 class ReportFiles {
  public:
   /// Throws UsageError if one would replace an input, the model or the other.
-  ReportFiles(Command command, const std::vector<std::string>& data, const Options& options);
+  ReportFiles(Command command, const Data& data, const Options& options);
 
   /// `model` is null after a divergence.
   void write(const Summary& summary, const ModelData* model);

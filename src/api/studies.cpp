@@ -8,8 +8,7 @@
 namespace schuss {
 namespace {
 
-auto run_study(Command command, const std::vector<std::string>& data, const Options& options, const Observer& observer,
-               const auto& study) {
+auto run_study(Command command, const Data& data, const Options& options, const Observer& observer, const auto& study) {
   ReportFiles reports(command, data, options);
   Session session(options, observer);
   Input input(data, session.options(), observer.stop);
@@ -22,12 +21,12 @@ auto run_study(Command command, const std::vector<std::string>& data, const Opti
 
 }  // namespace
 
-LearningCurve curve(const std::vector<std::string>& data, const Options& options, const Observer& observer) {
+LearningCurve curve(const Data& data, const Options& options, const Observer& observer) {
   check_options(options, Command::kCurve);
   return run_study(Command::kCurve, data, options, observer, learning_curve);
 }
 
-Comparison compare(const std::vector<std::string>& data, const Options& options, const Observer& observer) {
+Comparison compare(const Data& data, const Options& options, const Observer& observer) {
   check_options(options, Command::kCompare);
   const std::vector<Options> descents = line_up(options);
   return run_study(Command::kCompare, data, options, observer,

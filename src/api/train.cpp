@@ -6,6 +6,7 @@
 #include "base/archive.h"
 #include "base/fail.h"
 #include "base/text.h"
+#include "formats/files.h"
 #include "formats/inference.h"
 #include "metrics/diagnosis.h"
 #include "schuss/schuss.h"
@@ -18,14 +19,14 @@ namespace schuss {
 namespace {
 
 /// Standard input is a stream unless an option needs its rows stored.
-bool is_stream(const std::vector<std::string>& data, const Options& options) {
+bool is_stream(const Data& data, const Options& options) {
   const bool needs_rows = options.passes || options.method == Method::kBatch || options.method == Method::kLbfgs ||
                           join(options.class_weight, ",") == "balanced" || options.device == Device::kCuda;
-  return options.stream || (std::ranges::find(data, "-") != data.end() && !needs_rows);
+  return options.stream || (std::ranges::count(data.paths(), "-") > 0 && !needs_rows);
 }
 
 /// Completes the options from the file. `start` gets the bytes of the model that the run goes on from.
-Resumption read_resumption(const std::vector<std::string>& data, Options& options, std::string& start) {
+Resumption read_resumption(const Data& data, Options& options, std::string& start) {
   Resumption resumption;
   if (!options.resume) return resumption;
   const std::string checkpoint = *options.resume + ".checkpoint";
@@ -83,7 +84,7 @@ std::string advice_for_divergence(const Options& options) {
 
 }  // namespace
 
-Training train(const std::vector<std::string>& data, const Options& given_options, const Observer& observer) {
+Training train(const Data& data, const Options& given_options, const Observer& observer) {
   Options options = given_options;
   std::string start;
   const Resumption resumption = read_resumption(data, options, start);
@@ -92,7 +93,7 @@ Training train(const std::vector<std::string>& data, const Options& given_option
   if (options.validate) list_files({*options.validate});  // a stream reads it last, when its own rows are gone
   std::optional<AtomicFile> output;                       // opened first, so that a wrong path costs no training
   if (options.output) {
-    std::vector<std::string> inputs = data;
+    std::vector<std::string> inputs = data.paths();
     if (options.validate) inputs.push_back(*options.validate);
     check_is_no_input(*options.output, inputs);
     output.emplace(*options.output);
@@ -104,8 +105,7 @@ Training train(const std::vector<std::string>& data, const Options& given_option
   warn_of_unused_checkpoint(session, resumption);
   auto model = std::make_shared<ModelData>();
   try {
-    Input input(data, session.options(), observer.stop,
-                resumption.start ? std::optional(resumption.start->schema.format) : std::nullopt);
+    Input input(data, session.options(), observer.stop, resumption.start ? &resumption.start->schema : nullptr);
     *model =
         options.stream ? train_on_stream(session, input, resumption) : train_on_stored_rows(session, input, resumption);
   } catch (const Interrupted&) {

@@ -30,3 +30,4 @@ add_custom_command(OUTPUT ${module}
   COMMAND ${SCHUSS_NVCC} -shared ${targets} --cudart=static ${objects} -o ${module}
   DEPENDS ${objects} VERBATIM)
 add_custom_target(schuss_cuda ALL DEPENDS ${module})
+install(PROGRAMS ${module} DESTINATION ${SCHUSS_PRIVATE_LIBDIR})

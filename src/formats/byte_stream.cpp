@@ -75,8 +75,8 @@ class Zstd : public Decompressor {
 }  // namespace
 
 ByteStream::ByteStream(const std::string& path, const std::atomic<bool>* stop)
-    : file_(File::open(path)), is_pipe_(!file_.size()), stop_(stop) {
-  if (is_pipe_) file_.widen_pipe();
+    : file_(File::open(path)), name_(file_->name()), is_pipe_(!file_->size()), stop_(stop) {
+  if (is_pipe_) file_->widen_pipe();
   if (starts_with("\x1f\x8b")) {
     decompressor_ = std::make_unique<Gzip>();
   } else if (starts_with("\x28\xb5\x2f\xfd") || starts_with("\x50\x2a\x4d\x18")) {  // pzstd starts with the second
@@ -91,6 +91,8 @@ ByteStream::ByteStream(const std::string& path, const std::atomic<bool>* stop)
   packed_left_ = std::span(packed_).first(size);
   peeked_.clear();
 }
+
+ByteStream::ByteStream(std::string_view bytes, std::string name) : memory_(bytes), name_(std::move(name)) {}
 
 ByteStream::~ByteStream() = default;
 
@@ -110,14 +112,15 @@ size_t ByteStream::read(std::span<char> into) {
 }
 
 size_t ByteStream::read_file(std::span<char> into) {
-  size_t size = 0;
-  while (size < into.size() && !stopped_) {
+  size_t size = memory_.copy(into.data(), into.size());
+  memory_.remove_prefix(size);
+  while (file_ && size < into.size() && !stopped_) {
     if (is_pipe_ && stop_ != nullptr) {
-      const bool readable = file_.readable_within(100);
+      const bool readable = file_->readable_within(100);
       stopped_ = stop_->load();  // also when the writer has gone: Ctrl-C ends it too, perhaps in mid-row
       if (!readable || stopped_) continue;
     }
-    const size_t count = file_.read_some(into.subspan(size));
+    const size_t count = file_->read_some(into.subspan(size));
     if (count == 0) break;
     size += count;
   }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,11 +20,13 @@ class ByteStream {
  public:
   /// While it waits on a pipe, it watches `stop`, which may be null.
   ByteStream(const std::string& path, const std::atomic<bool>* stop);
+  /// Bytes in memory, which are taken as they are.
+  ByteStream(std::string_view bytes, std::string name);
   ByteStream(const ByteStream&) = delete;
   ByteStream& operator=(const ByteStream&) = delete;
   ~ByteStream();
 
-  const std::string& name() const { return file_.name(); }
+  const std::string& name() const { return name_; }
   /// Fills the span, unless the contents end or the wait is stopped first. Returns the number of bytes.
   size_t read(std::span<char> into);
   /// Whether the contents that are still to be read start like this.
@@ -36,9 +39,11 @@ class ByteStream {
   size_t read_file(std::span<char> into);
   size_t unpack(std::span<char> into);
 
-  File file_;
-  bool is_pipe_;
-  const std::atomic<bool>* stop_;
+  std::optional<File> file_;
+  std::string_view memory_;  // what is left to read, where there is no file
+  std::string name_;
+  bool is_pipe_ = false;
+  const std::atomic<bool>* stop_ = nullptr;
   bool stopped_ = false;
   uint64_t bytes_read_ = 0;
   std::string peeked_;

@@ -7,22 +7,19 @@
 #include <string>
 #include <vector>
 
-#include "formats/source.h"
+#include "formats/origin.h"
+#include "schuss/data.h"
 
 namespace schuss {
 
-/// Replaces each folder by the files in it, sorted. Names that start with '.' or '_' are left out, as Spark does.
-std::vector<std::string> list_files(const std::vector<std::string>& paths);
-
-/// Files, folders and pipes as one sequence of chunks. Where a chunk ends depends on the contents alone.
+/// All sources of some data as one sequence of chunks. Where a chunk ends depends on the contents alone.
 class Input {
  public:
-  /// `stop`, which may be null, makes next() throw Interrupted. `expected` is the format that all sources must have.
-  Input(const std::vector<std::string>& paths, const Options& options, const std::atomic<bool>* stop,
-        std::optional<Format> expected = std::nullopt);
+  /// `stop`, which may be null, makes next() throw Interrupted. `known`, which may be null too, is the
+  /// schema of a model that all sources must suit.
+  Input(const Data& data, const Options& options, const std::atomic<bool>* stop, const Schema* known = nullptr);
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
-  ~Input();
 
   /// The first two megabytes or so, which next() gives again.
   const std::deque<Chunk>& head() const { return head_; }
@@ -30,7 +27,7 @@ class Input {
   /// Returns false at the end.
   bool next(Chunk& chunk);
 
-  /// Known unless a source is a pipe.
+  /// Known unless a source can be read only once, as a pipe can.
   std::optional<uint64_t> total_bytes() const { return total_bytes_; }
   bool can_rewind() const { return total_bytes_.has_value() || head_is_everything_; }
   void rewind();
@@ -38,14 +35,13 @@ class Input {
   std::string name() const;
 
  private:
-  class OpenFile;
-
   void read_head();
   bool read(Chunk& chunk);
 
-  std::vector<std::string> paths_;
+  Data::Origins origins_;
   const Options& options_;
   const std::atomic<bool>* stop_;
+  const Schema* known_;
   std::optional<Format> format_;
   std::optional<uint64_t> total_bytes_ = 0;
 
@@ -53,9 +49,9 @@ class Input {
   bool head_is_everything_ = false;
   uint64_t chunks_given_ = 0;
   uint64_t chunks_read_ = 0;
-  size_t next_path_ = 0;
+  size_t next_origin_ = 0;
   uint64_t earlier_bytes_ = 0;
-  std::unique_ptr<OpenFile> file_;
+  std::unique_ptr<ChunkStream> open_;
 };
 
 }  // namespace schuss

@@ -12,8 +12,12 @@
 namespace schuss {
 
 struct PackedHeader;
+struct ArrayBatch;
 
-/// One input file, and what its first lines show about how it is written.
+/// With its cuts and its records, a chunk of this size stays in the second-level cache.
+inline constexpr size_t kChunkBytes = size_t{128} << 10;
+
+/// One input, and what its first lines show about how it is written.
 struct Source {
   std::string name;
   Format format = Format::kCsv;
@@ -34,17 +38,28 @@ struct Source {
   bool has_tags = false;  ///< VW
 
   std::shared_ptr<const PackedHeader> packed;  ///< Set for packed rows, whose chunks are binary frames.
+  bool has_arrays = false;                     ///< Its chunks are slices. `first_record` names the columns.
+};
+
+/// Some rows of arrays in memory.
+struct Slice {
+  std::shared_ptr<const ArrayBatch> batch;
+  size_t first = 0;
+  size_t rows = 0;
 };
 
 /// Whole records of one source. Text ends in a line feed.
 struct Chunk {
   std::shared_ptr<const Source> source;
   Buffer<char> bytes;
-  bool is_first = false;  ///< Of its source.
-  uint64_t index = 0;     ///< Among all chunks.
+  std::vector<Slice> slices;
+  size_t slice_bytes = 0;  ///< About as many as their rows would take as text.
+  bool is_first = false;   ///< Of its source.
+  uint64_t index = 0;      ///< Among all chunks.
   uint64_t input_position = 0;
 
   std::string_view text() const { return {bytes.data(), bytes.size()}; }
+  size_t size() const { return slices.empty() ? bytes.size() : slice_bytes; }
 };
 
 }  // namespace schuss

@@ -12,7 +12,7 @@ namespace schuss {
 RowSample read_validation_file(Session& session, const Schema& schema, const Vocabulary& vocabulary,
                                const Target& target, Vocabulary& labels) {
   const Options& options = session.options();
-  Input input({options.validate.value_or("")}, options, session.stop_flag(), schema.format);
+  Input input({options.validate.value_or("")}, options, session.stop_flag(), &schema);
   RowSample sample(schema.layout(), session.seed(), size_t{1} << 18, size_t{32} << 20);
   Reader reader(schema, vocabulary, labels, Purpose::kEvaluate, options.skip_bad_rows);
   reader.read(input, session.pool(),
@@ -30,7 +30,7 @@ void check_validation_file(const Session& session, const Schema& schema) {
   const std::string path = session.options().validate.value_or("-");
   std::error_code error;
   if (path == "-" || std::filesystem::is_other(path, error)) return;  // a pipe can be read only once
-  const Input input({path}, session.options(), nullptr, schema.format);
+  const Input input({path}, session.options(), nullptr, &schema);
   for (const Chunk& chunk : input.head()) {
     if (schema.format == Format::kCsv && !chunk.source->packed) bind(schema, *chunk.source, Purpose::kEvaluate);
   }

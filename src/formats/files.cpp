@@ -1,0 +1,96 @@
+#include "formats/files.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "formats/packed_rows.h"
+#include "formats/text_chunks.h"
+
+namespace schuss {
+namespace {
+
+namespace fs = std::filesystem;
+
+void list_folder(const fs::path& folder, std::vector<std::string>& files) {
+  std::error_code error;
+  std::vector<fs::path> entries(fs::directory_iterator(folder, error), fs::directory_iterator{});
+  if (error) fail("cannot read {}: {}", printable(folder.string()), error.message());
+  std::ranges::sort(entries);
+  for (const fs::path& entry : entries) {
+    const std::string name = entry.filename().string();
+    if (name.starts_with('.') || name.starts_with('_')) continue;
+    if (fs::is_directory(entry, error)) {
+      list_folder(entry, files);
+    } else {
+      files.push_back(entry.string());
+    }
+  }
+}
+
+class PackedChunks : public ChunkStream {
+ public:
+  explicit PackedChunks(std::unique_ptr<ByteStream> bytes)
+      : bytes_(std::move(bytes)),
+        frames_(bytes_->name(), [this](std::span<char> into) { return bytes_->read(into); }),
+        source_(std::make_shared<Source>(
+            Source{.name = bytes_->name(), .format = frames_.header()->schema.format, .packed = frames_.header()})) {}
+
+  bool next(Chunk& chunk) override {
+    chunk.source = source_;
+    chunk.is_first = std::exchange(is_first_, false);
+    return frames_.next_frame(chunk.bytes);
+  }
+  uint64_t position() const override { return bytes_->bytes_read(); }
+
+ private:
+  std::unique_ptr<ByteStream> bytes_;
+  PackedReader frames_;
+  std::shared_ptr<const Source> source_;
+  bool is_first_ = true;
+};
+
+class FileOrigin : public Origin {
+ public:
+  explicit FileOrigin(std::string path) : path_(std::move(path)) {}
+
+  std::string name() const override { return path_ == "-" ? "standard input" : path_; }
+  std::optional<uint64_t> size() const override {
+    if (path_ == "-") return std::nullopt;
+    std::error_code error;
+    const uint64_t bytes = fs::file_size(path_, error);
+    return error ? std::nullopt : std::optional(bytes);
+  }
+  std::unique_ptr<ChunkStream> open(const ReadRequest& request) const override {
+    auto bytes = std::make_unique<ByteStream>(path_, request.stop);
+    if (bytes->starts_with(kPackedRows.magic)) return std::make_unique<PackedChunks>(std::move(bytes));
+    return cut_text(std::move(bytes), request);
+  }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace
+
+std::vector<std::string> list_files(const std::vector<std::string>& paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    const size_t before = files.size();
+    std::error_code error;
+    if (path != "-" && fs::is_directory(path, error)) {
+      list_folder(path, files);
+      if (files.size() == before) fail("the folder {} has no files", printable(path));
+    } else {
+      if (error) fail("cannot read {}: {}", printable(path), error.message());
+      files.push_back(path);
+    }
+  }
+  return files;
+}
+
+std::shared_ptr<const Origin> file_origin(std::string path) { return std::make_shared<FileOrigin>(std::move(path)); }
+
+}  // namespace schuss

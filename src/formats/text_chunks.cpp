@@ -1,0 +1,94 @@
+#include "formats/text_chunks.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "data/input_limits.h"
+#include "formats/sniff.h"
+#include "formats/sniff_table.h"
+#include "kernels/text_scan.h"
+
+namespace schuss {
+namespace {
+
+class TextChunks : public ChunkStream {
+ public:
+  TextChunks(std::unique_ptr<ByteStream> bytes, const ReadRequest& request)
+      : stream_(std::move(bytes)), source_(std::make_shared<Source>()) {
+    source_->name = stream_->name();
+    read_more(rest_, kChunkBytes);
+    if (text_of(rest_).starts_with("\xef\xbb\xbf")) drop_start(3);
+    check_is_text(text_of(rest_), source_->name);
+    if (ended_ && trim(text_of(rest_)).empty()) rest_.clear();  // as empty as a file without bytes, and of no format
+    source_->lone_returns = text_of(rest_).find('\n') >= rest_.size() - 1 && std::ranges::count(rest_, '\r') > 1;
+    if (source_->lone_returns) std::ranges::replace(rest_, '\r', '\n');
+    constexpr int kFewestLines = 4;
+    while (!ended_ && std::ranges::count(rest_, '\n') < kFewestLines && rest_.size() < kLongestRecordBytes)
+      read_more(rest_, rest_.size());
+    drop_start(sniff(text_of(rest_).substr(0, text_of(rest_).rfind('\n') + 1), ended_, request.options,
+                     request.expected, *source_));
+  }
+
+  uint64_t position() const override { return stream_->bytes_read(); }
+
+  bool next(Chunk& chunk) override {
+    chunk.source = source_;
+    chunk.is_first = std::exchange(is_first_, false);
+    chunk.bytes.resize(rest_.size());
+    std::ranges::copy(rest_, chunk.bytes.begin());
+    if (rest_.size() < kChunkBytes / 2) read_more(chunk.bytes, kChunkBytes);
+    size_t whole = whole_records(chunk);
+    while (whole == 0 && !ended_ && !stream_->was_stopped()) {
+      if (chunk.bytes.size() > kLongestRecordBytes) {
+        fail("{} has a row longer than {} MiB, which is the limit. It starts {}. Look for a quote that never closes",
+             printable(source_->name), kLongestRecordBytes >> 20, in_quotes(chunk.text()));
+      }
+      read_more(chunk.bytes, chunk.bytes.size());
+      whole = whole_records(chunk);
+    }
+    if (whole == 0 && stream_->was_stopped()) throw Interrupted("interrupted");
+    rest_.resize(chunk.bytes.size() - whole);
+    std::copy_n(chunk.bytes.data() + whole, rest_.size(), rest_.data());
+    chunk.bytes.resize(whole);
+    if (source_->is_aligned) squeeze_blanks(chunk.bytes);
+    return whole > 0;
+  }
+
+ private:
+  static std::string_view text_of(const Buffer<char>& bytes) { return {bytes.data(), bytes.size()}; }
+  void drop_start(size_t count) { rest_.erase(rest_.begin(), rest_.begin() + static_cast<ptrdiff_t>(count)); }
+
+  size_t whole_records(const Chunk& chunk) const {
+    if (ended_) return chunk.bytes.size();
+    return kernels::whole_records(chunk.text(), source_->separator,
+                                  source_->format == Format::kCsv ? source_->quote : '\0');
+  }
+
+  void read_more(Buffer<char>& bytes, size_t count) {
+    if (ended_) return;
+    const size_t before = bytes.size();
+    bytes.resize(before + count);
+    const size_t got = stream_->read(std::span(bytes).subspan(before));
+    bytes.resize(before + got);
+    if (source_->lone_returns) std::replace(bytes.begin() + static_cast<ptrdiff_t>(before), bytes.end(), '\r', '\n');
+    if (stream_->was_stopped() && is_first_) throw Interrupted("interrupted");
+    ended_ = got < count && !stream_->was_stopped();
+    if (ended_ && !bytes.empty() && bytes.back() != '\n') bytes.push_back('\n');
+  }
+
+  std::unique_ptr<ByteStream> stream_;
+  std::shared_ptr<Source> source_;
+  Buffer<char> rest_;
+  bool ended_ = false;
+  bool is_first_ = true;
+};
+
+}  // namespace
+
+std::unique_ptr<ChunkStream> cut_text(std::unique_ptr<ByteStream> bytes, const ReadRequest& request) {
+  return std::make_unique<TextChunks>(std::move(bytes), request);
+}
+
+}  // namespace schuss
