@@ -16,6 +16,7 @@ enum class Method : uint8_t { kSgd, kMinibatch, kBatch, kLbfgs };
 enum class Update : uint8_t { kAdaptive, kPlain, kMomentum, kAdam, kFtrl };
 enum class ModelKind : uint8_t { kLinear, kFm, kMlp };
 enum class Device : uint8_t { kCpu, kCuda };
+enum class DateOrder : uint8_t { kDayFirst, kMonthFirst };
 
 std::string_view name_of(Format format);
 std::string_view name_of(Loss loss);
@@ -23,6 +24,7 @@ std::string_view name_of(Method method);
 std::string_view name_of(Update update);
 std::string_view name_of(ModelKind model);
 std::string_view name_of(Device device);
+std::string_view name_of(DateOrder order);
 
 constexpr bool takes_classes(Loss loss) {
   return loss == Loss::kLogistic || loss == Loss::kSoftmax || loss == Loss::kHinge;
@@ -38,6 +40,7 @@ struct Options {
   std::optional<Format> format;
   std::optional<std::string> separator;
   std::optional<std::string> decimal;
+  std::optional<DateOrder> date_order;
   bool header = false;
   bool no_header = false;
   bool skip_bad_rows = false;
@@ -49,7 +52,11 @@ struct Options {
   std::vector<std::string> numeric;
   std::vector<std::string> categorical;
   std::vector<std::string> text;
+  std::vector<std::string> date;
   std::optional<uint64_t> bits;
+
+  // Features
+  std::optional<uint64_t> ngrams;
 
   // The objective
   std::optional<ModelKind> model;

@@ -44,7 +44,7 @@ class Inspector {
     for (size_t k = 0; k < outputs_; ++k)
       result_.intercept.push_back(dense[shape.intercept() + k] * unit_ + label_shift);
 
-    const std::vector<uint32_t> numbers = model_.schema.with_role(Role::kNumber);
+    const std::vector<uint32_t> numbers = model_.schema.number_fields();
     const auto centre = [&](size_t j) { return model_.schema.columns[numbers[j]].origin + model_.scales.centre[j]; };
     std::vector<std::string> names = dense_names(model_);
     for (size_t j = 0; j < names.size(); ++j) {

@@ -20,6 +20,7 @@ void refuse_if(bool condition, std::string_view message) {
 
 void check_ranges(const Options& options) {
   check_range("bits", options.bits, 1, 30);
+  check_range("ngrams", options.ngrams, 1, 8);
   check_range("quantile", options.quantile, 0.0001, 0.9999);
   check_range("huber-delta", options.huber_delta, 1e-30, 1e30);
   check_range("rank", options.rank, 1, kMostRank);

@@ -19,6 +19,7 @@ constexpr std::array<std::string_view, 4> kMethods = {"sgd", "minibatch", "batch
 constexpr std::array<std::string_view, 5> kUpdates = {"adaptive", "plain", "momentum", "adam", "ftrl"};
 constexpr std::array<std::string_view, 3> kModels = {"linear", "fm", "mlp"};
 constexpr std::array<std::string_view, 2> kDevices = {"cpu", "cuda"};
+constexpr std::array<std::string_view, 2> kDateOrders = {"dmy", "mdy"};
 template <>
 constexpr std::span<const std::string_view> kNames<Format> = kFormats;
 template <>
@@ -31,6 +32,8 @@ template <>
 constexpr std::span<const std::string_view> kNames<ModelKind> = kModels;
 template <>
 constexpr std::span<const std::string_view> kNames<Device> = kDevices;
+template <>
+constexpr std::span<const std::string_view> kNames<DateOrder> = kDateOrders;
 
 // Each parse() says what it expected if it fails.
 
@@ -124,6 +127,7 @@ constexpr OptionSpec option(
 
 constexpr std::string_view kReading = "Reading";
 constexpr std::string_view kColumns = "Columns";
+constexpr std::string_view kFeatures = "Features";
 constexpr std::string_view kObjective = "Objective";
 constexpr std::string_view kDescent = "Descent";
 constexpr std::string_view kResources = "Files and resources";
@@ -137,12 +141,19 @@ constexpr std::array kTable = {
     option<&Options::numeric>("numeric", "COL,...", kColumns, kParsers, "Columns to read as numbers."),
     option<&Options::categorical>("categorical", "COL,...", kColumns, kParsers, "Columns to read as categories."),
     option<&Options::text>("text", "COL,...", kColumns, kParsers, "Columns to split into words."),
+    option<&Options::date>("date", "COL,...", kColumns, kParsers,
+                           "Columns to read as dates or times, such as those of Unix times."),
     option<&Options::bits>("bits", "N", kColumns, kParsers,
                            "The hashed table has 2^N slots. Default 22, or fewer for many classes."),
+
+    option<&Options::ngrams>("ngrams", "N", kFeatures, kParsers, "Text also yields each run of up to N words."),
 
     option<&Options::format>("format", "NAME", kReading, kAll, "csv, libsvm or vw. By default the content decides."),
     option<&Options::separator>("separator", "CHAR", kReading, kAll, "The character between cells, or tab."),
     option<&Options::decimal>("decimal", "CHAR", kReading, kAll, "The decimal mark: a point or a comma."),
+    option<&Options::date_order>("date-order", "NAME", kReading, kAll,
+                                 "dmy or mdy: whether 03/04/2020 has the day or the month first. By default the "
+                                 "other dates decide."),
     option<&Options::header>("header", "", kReading, kAll, "The first row names the columns."),
     option<&Options::no_header>("no-header", "", kReading, kAll, "The first row is data."),
     option<&Options::skip_bad_rows>("skip-bad-rows", "", kReading, kAll,
@@ -224,6 +235,7 @@ std::string_view name_of(Method method) { return kMethods.at(static_cast<size_t>
 std::string_view name_of(Update update) { return kUpdates.at(static_cast<size_t>(update)); }
 std::string_view name_of(ModelKind model) { return kModels.at(static_cast<size_t>(model)); }
 std::string_view name_of(Device device) { return kDevices.at(static_cast<size_t>(device)); }
+std::string_view name_of(DateOrder order) { return kDateOrders.at(static_cast<size_t>(order)); }
 
 std::span<const OptionSpec> option_table() { return kTable; }
 

@@ -106,9 +106,12 @@ void check_cuda_takes(const Schema& schema) {
          name_of(schema.format));
   }
   for (const Column& column : schema.columns) {
-    if (column.role != Role::kCategory && column.role != Role::kText) continue;
+    if (column.role != Role::kCategory && column.role != Role::kText && column.role != Role::kDate) continue;
     fail("--device cuda takes only numbers, and column {} holds {}. Leave it out with --ignore, or leave out --device",
-         in_quotes(column.name), column.role == Role::kText ? "text" : "categories");
+         in_quotes(column.name),
+         column.role == Role::kText   ? "text"
+         : column.role == Role::kDate ? "dates"
+                                      : "categories");
   }
   cuda::load_module();
 }

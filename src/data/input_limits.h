@@ -8,6 +8,7 @@ namespace schuss {
 
 inline constexpr size_t kLongestRecordBytes = size_t{64} << 20;
 inline constexpr size_t kMostColumns = 1'000'000;
+inline constexpr size_t kMostWordsInToken = 8;
 inline constexpr size_t kMostClasses = 10'000;
 inline constexpr size_t kMostWeights = size_t{1} << 30;
 

@@ -16,9 +16,8 @@ constexpr uint32_t kEndlessPool = kMostWeights;
 Vocabulary::Vocabulary(const Schema& schema, unsigned bits)
     : bits_(static_cast<uint8_t>(bits)), fields_(schema.columns.size()) {
   const bool indexed = schema.format == Format::kLibsvm;
-  const size_t token_fields = schema.format == Format::kCsv
-                                  ? schema.with_role(Role::kCategory).size() + schema.with_role(Role::kText).size()
-                                  : 1;
+  const size_t token_fields =
+      schema.format == Format::kCsv ? schema.layout().categories + schema.with_role(Role::kText).size() : 1;
   first_named_ = indexed ? kDirectIndices + 1 : 1;
   pool_ = indexed ? kEndlessPool : std::min(kLargestPool, hashed().count / 4);
   first_hashed_ = static_cast<uint32_t>(first_named_ + pool_ + token_fields * kOwnNames);

@@ -84,10 +84,11 @@ bool looks_like_words(const Schema& schema, const Survey& survey) {
 std::vector<uint32_t> drop_identifiers(const Schema& schema, const Vocabulary& vocabulary, uint64_t rows,
                                        Scales& scales) {
   constexpr uint64_t kFewestRows = 50;
-  const std::vector<uint32_t> columns = schema.with_role(Role::kCategory);
+  const std::vector<uint32_t> columns = schema.category_fields();
   std::vector<uint32_t> dropped;
   std::erase_if(scales.categories, [&](uint32_t category) {
-    const bool is_identifier = rows >= kFewestRows && vocabulary.names_in(columns[category]) >= rows - rows / 50;
+    const bool is_identifier = rows >= kFewestRows && schema.columns[columns[category]].role == Role::kCategory &&
+                               vocabulary.names_in(columns[category]) >= rows - rows / 50;
     if (is_identifier) dropped.push_back(columns[category]);
     return is_identifier;
   });

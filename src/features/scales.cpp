@@ -9,7 +9,7 @@ namespace schuss {
 
 Scales::Scales(const Schema& schema) : categories(schema.layout().categories) {
   std::iota(categories.begin(), categories.end(), 0);
-  for (const uint32_t column : schema.with_role(Role::kNumber)) {
+  for (const uint32_t column : schema.number_fields()) {
     low.push_back(-INFINITY);
     high.push_back(INFINITY);
     centre.push_back(static_cast<float>(-schema.columns[column].origin));

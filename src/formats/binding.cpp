@@ -97,7 +97,7 @@ Binding bind(const Schema& schema, const Source& source, Purpose purpose) {
   const bool by_name = has_header && (schema.has_header || 2 * named >= names.size());
   Binding binding{has_header, by_name ? names.size() : width_by_position(schema, source),
                   by_name ? bind_names(schema, names, source, purpose) : bind_positions(schema, source, purpose)};
-  binding.header_fits_rows = has_header && names.size() > 1 && schema.with_role(Role::kNumber).empty();
+  binding.header_fits_rows = has_header && names.size() > 1 && schema.number_fields().empty();
   if (by_name && learns(purpose)) {
     std::vector<bool> used(names.size());
     for (const uint32_t position : binding.positions) {

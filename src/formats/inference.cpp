@@ -44,11 +44,12 @@ void for_each_named_column(const Schema& schema, const Options& options, const a
   assign_all("numeric", options.numeric, Role::kNumber);
   assign_all("categorical", options.categorical, Role::kCategory);
   assign_all("text", options.text, Role::kText);
+  assign_all("date", options.date, Role::kDate);
 }
 
 bool names_columns(const Options& options) {
   return options.label || options.weight || !options.ignore.empty() || !options.numeric.empty() ||
-         !options.categorical.empty() || !options.text.empty();
+         !options.categorical.empty() || !options.text.empty() || !options.date.empty();
 }
 
 }  // namespace
@@ -130,6 +131,10 @@ Schema SchemaInference::adapt_packed(const Source& source) const {
     }
     column.role = role;
   });
+  if (options_.ngrams.value_or(schema.ngrams) != schema.ngrams) {
+    fail<UsageError>("--ngrams: {} was packed with --ngrams {}. Pack it again with this option", printable(source.name),
+                     schema.ngrams);
+  }
   if (options_.loss) schema.label_is_class = takes_classes(*options_.loss);
   return schema;
 }
@@ -146,7 +151,23 @@ Schema SchemaInference::schema() const {
     if (column.role == Role::kNumber || (column.role == Role::kLabel && !schema.label_is_class))
       column.origin = profile_[i].origin();
   }
+  if (packed_) return schema;
+  decide_dates(schema);
+  schema.ngrams = static_cast<uint32_t>(options_.ngrams.value_or(1));
   return schema;
+}
+
+void SchemaInference::decide_dates(Schema& schema) const {
+  const std::vector<uint32_t> dates = schema.with_role(Role::kDate);
+  // One table has one habit, so a column that shows no order takes that of another.
+  std::optional<DateOrder> habit;
+  for (const uint32_t i : dates) habit = habit ? habit : profile_[i].date_order();
+  for (const uint32_t i : dates) {
+    Column& column = schema.columns[i];
+    const std::optional<DateOrder> own = options_.date_order ? options_.date_order : profile_[i].date_order();
+    column.date_order = own ? own : habit;
+    column.origin = profile_[i].date_origin(column.date_order);
+  }
 }
 
 void SchemaInference::decide_label(Schema& schema, const ColumnProfile& profile) const {
@@ -183,6 +204,10 @@ void check_named_columns(const Schema& schema, const Options& options) {
 }
 
 std::vector<std::string> SchemaInference::notes(const Schema& schema) const {
+  if (options_.ngrams && schema.with_role(Role::kText).empty())
+    fail<UsageError>("--ngrams is for the text columns of a table, and this data has none. Name them with --text");
+  if (options_.date_order && (packed_ || schema.with_role(Role::kDate).empty()))
+    fail<UsageError>("--date-order is for dates that are written as text, and this data has none. --date names them");
   std::vector<std::string> notes = notes_;
   for (size_t i = 0; i < is_given_.size(); ++i) {
     if (!is_given_[i] && schema.columns[i].role == Role::kCategory && profile_[i].is_mostly_numbers()) {

@@ -19,7 +19,8 @@ class SchemaInference {
   Schema schema() const;
   /// The size of the hashed table: --bits, or less than usual where many classes multiply it.
   unsigned bits(const Schema& schema) const;
-  /// What the user should know about how the input was understood.
+  /// What the user should know about how the input was understood. Throws UsageError for an option that the final
+  /// schema leaves without effect.
   std::vector<std::string> notes(const Schema& schema) const;
 
   /// The first rows of some chunks, so that the profile spans the input at little cost. Safe on many threads.
@@ -32,6 +33,7 @@ class SchemaInference {
   Schema outline(const Input& input);
   Schema outline_table(const Source& source);
   Schema adapt_packed(const Source& source) const;
+  void decide_dates(Schema& schema) const;
   void decide_label(Schema& schema, const ColumnProfile& profile) const;
 
   const Options& options_;

@@ -78,14 +78,17 @@ class PackedParser : public Parser {
     std::vector<size_t> words;
     size_t number_word = packed_.first_number();
     size_t category_word = packed_.first_category();
+    size_t their_date = 0;
     for (const Column& column : theirs.columns) {
       names.push_back(column.name);
       words.push_back(column.role == Role::kNumber     ? number_word++
                       : column.role == Role::kCategory ? category_word++
+                      : column.role == Role::kDate     ? their_date++
                                                        : 0);
     }
     const std::vector<uint32_t> positions = bind_names(setup_.schema, names, *source, setup_.purpose);
     numbers_ = categories_ = {};
+    std::vector<Move> dates;  // by their numbers among the dates
     fields_.assign(names.size(), theirs.format == Format::kCsv ? kAbsent : 0);
     for (uint32_t field = 0; field < positions.size(); ++field) {
       const Column& ours = setup_.schema.columns[field];
@@ -101,7 +104,17 @@ class PackedParser : public Parser {
       if (ours.role == Role::kNumber)
         numbers_.push_back({from, layout_.first_number() + numbers_.size(), column.origin - ours.origin});
       if (ours.role == Role::kCategory) categories_.push_back({from, layout_.first_category() + categories_.size(), 0});
+      if (ours.role == Role::kDate) dates.push_back({from, dates.size(), column.origin - ours.origin});
+      if (ours.role == Role::kText && theirs.ngrams != setup_.schema.ngrams) {
+        fail("{} was packed with --ngrams {}, but is needed with {}. Pack it again with that option",
+             printable(source->name), theirs.ngrams, setup_.schema.ngrams);
+      }
       fields_[positions[field]] = field;
+    }
+    for (const Move& date : dates) {
+      numbers_.push_back({packed_.trend_word(date.from), layout_.trend_word(date.to), date.shift});
+      for (size_t i = 0; i < kDateParts.size(); ++i)
+        categories_.push_back({packed_.first_date_part(date.from) + i, layout_.first_date_part(date.to) + i, 0});
     }
     label_origins_ = {theirs.label().origin, setup_.schema.label().origin};
     const TokenList frequent = source->packed->vocabulary.hashed_names().winners();

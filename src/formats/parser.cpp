@@ -11,10 +11,13 @@
 namespace schuss {
 
 Parser::Parser(const ParseSetup& setup)
-    : setup_(setup),
-      layout_(setup.schema.layout()),
-      label_word_(layout_.label()),
-      unknown_(setup.vocabulary.fields()) {}
+    : setup_(setup), layout_(setup.schema.layout()), label_word_(layout_.label()), unknown_(setup.vocabulary.fields()) {
+  for (const uint32_t field : setup.schema.with_role(Role::kDate)) {
+    DateField& date = date_fields_.emplace_back(DateField{field});
+    for (size_t level = 0; level < kDateLevels; ++level)
+      date.keys[level] = token_key_of_copy(date_level_name(level), field_seed(setup.schema.columns[field].name));
+  }
+}
 
 void Parser::parse(Chunk& chunk, Block& block) {
   const Vocabulary& vocabulary = setup_.vocabulary;
@@ -44,6 +47,24 @@ void Parser::parse(Chunk& chunk, Block& block) {
   std::ranges::stable_sort(block.bad_rows, {}, &BadRow::line);
   const uint32_t** records = scratch(block.records, block.starts.size());
   for (const uint32_t start : block.starts) *records++ = block.words.data() + start;
+}
+
+void Parser::set_dates(size_t date, std::span<const double> instants, std::span<const uint32_t> starts) {
+  constexpr size_t kParts = kDateParts.size();
+  const DateField& known = date_fields_[date];
+  const double origin = setup_.schema.columns[known.field].origin;
+  uint8_t* levels = scratch(date_levels_, kParts * instants.size());
+  uint32_t* trends = block_->words.data() + layout_.trend_word(date);
+  for (size_t r = 0; r < instants.size(); ++r) {
+    std::ranges::copy(date_levels(instants[r]), levels + kParts * r);
+    trends[starts[r]] = std::bit_cast<uint32_t>(static_cast<float>(instants[r] / kSecondsInDay - origin));
+  }
+  std::ranges::transform(date_levels_, scratch(date_keys_, date_levels_.size()),
+                         [&](uint8_t level) { return known.keys[level]; });
+  resolve(
+      known.field, date_keys_,
+      [starts, first = layout_.first_date_part(date)](size_t i) { return starts[i / kParts] + first + i % kParts; },
+      [levels](size_t i) { return date_level_name(levels[i]); });
 }
 
 size_t Parser::line_of(const char* position) {

@@ -52,6 +52,9 @@ class Parser {
   /// spell(i) gives a token's text, and is called for few of them.
   template <class WordOf, class Spell>
   void resolve(uint32_t field, std::span<const uint64_t> keys, WordOf word_of, Spell spell);
+  /// Stores the hour, weekday, month and trend of the schema's date column number `date`, counted from 0, in the
+  /// records that begin at `starts`. Every date passes through here, whatever its source. See data/calendar.h.
+  void set_dates(size_t date, std::span<const double> instants, std::span<const uint32_t> starts);
   /// Stores the number of a class's spelling, which must lie in a Buffer, or leaves it open.
   void set_class(size_t row, std::string_view text, const char* position) {
     const uint64_t key = token_key(text, kLabelSeed);
@@ -89,6 +92,14 @@ class Parser {
     for (; i < keys.size(); ++i) visit(i, keys[i]);
   }
 
+  struct DateField {
+    uint32_t field;
+    std::array<uint64_t, kDateLevels> keys;
+  };
+
+  std::vector<DateField> date_fields_;
+  Buffer<uint8_t> date_levels_;
+  Buffer<uint64_t> date_keys_;
   std::vector<Unknown> unknown_;  // for each field: what becomes of a token that is not in the dictionary
   Dictionary::View dictionary_;
   Dictionary::View labels_;

@@ -32,6 +32,7 @@ void ColumnProfile::add(std::string_view cell, char point) {
   if (is_missing_number(cell)) return;
   if (const std::optional<double> value = read_number(cell, point)) {
     ++numbers_;
+    if (numbers_ == 1 && !first_date_) first_date_ = read_date(cell);  // for --date
     if (first_numbers_.size() < kFirstNumbers) first_numbers_.push_back(*value);
     add_if_new(few_numbers_, *value);
     return;
@@ -40,13 +41,32 @@ void ColumnProfile::add(std::string_view cell, char point) {
   const char other_point = point == '.' ? ',' : '.';
   if (is_infinity(cell) || (cell.find(other_point) != std::string_view::npos && read_number(cell, other_point))) return;
   ++words_;
+  if (const std::optional<WrittenDate> date = read_date(cell)) {
+    ++dates_;
+    order_votes_.add(*date);
+    if (!first_date_) first_date_ = date;
+  } else if (is_missing_date(cell)) {
+    ++missing_dates_;
+  }
   spaces_ += static_cast<uint64_t>(std::ranges::count(cell, ' '));
   const uint64_t hash = hash_bytes(cell);
   if (first_words_.size() < kFirstWords) first_words_.push_back(hash);
   add_if_new(few_words_, hash);
 }
 
+void ColumnProfile::add_instant(double instant) {
+  if (std::isnan(instant)) return;
+  ++words_;
+  ++dates_;
+  if (!first_date_) first_date_ = {instant, instant};
+}
+
 void ColumnProfile::merge(const ColumnProfile& other) {
+  dates_ += other.dates_;
+  missing_dates_ += other.missing_dates_;
+  order_votes_.day_first += other.order_votes_.day_first;
+  order_votes_.month_first += other.order_votes_.month_first;
+  if (!first_date_) first_date_ = other.first_date_;
   numbers_ += other.numbers_;
   words_ += other.words_;
   spaces_ += other.spaces_;
@@ -64,6 +84,7 @@ bool ColumnProfile::is_numeric() const {
 
 Role ColumnProfile::role() const {
   if (is_numeric()) return Role::kNumber;
+  if (dates_ > 0 && 10 * dates_ >= 9 * (filled() - missing_dates_)) return Role::kDate;
   const double words_a_cell = 1 + static_cast<double>(spaces_) / static_cast<double>(filled());
   if (words_a_cell < (words_ >= 20 ? 2.5 : 5)) return Role::kCategory;
   return 2 * distinct_words() > first_words_.size() ? Role::kText : Role::kCategory;
@@ -85,6 +106,11 @@ double ColumnProfile::origin() const {
   const bool is_narrow =
       spread > 0 ? std::abs(median) > 256 * spread : std::abs(median) > 0x1p24 && std::abs(median) < 0x1p63;
   return is_narrow ? median : 0;
+}
+
+double ColumnProfile::date_origin(std::optional<DateOrder> order) const {
+  const double instant = first_date_ ? first_date_->instant(order) : NAN;
+  return std::isfinite(instant) ? std::floor(instant / kSecondsInDay) : 0;
 }
 
 void Profile::add(const Schema& schema, const Chunk& chunk, size_t most_rows, bool all_labels) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/schema.h"
+#include "formats/dates.h"
 #include "formats/source.h"
 
 namespace schuss {
@@ -13,12 +14,14 @@ namespace schuss {
 class ColumnProfile {
  public:
   void add(std::string_view cell, char point);
+  /// For a source that knows a cell to be a date. See data/calendar.h.
+  void add_instant(double instant);
   void merge(const ColumnProfile& other);
 
   uint64_t filled() const { return numbers_ + words_; }
   /// A few words among many numbers are mistakes. More of them make the numbers names.
   bool is_numeric() const;
-  /// Number, category or text.
+  /// Number, date, category or text.
   Role role() const;
   bool is_mostly_numbers() const { return numbers_ > words_; }
   /// Counted up to kFew.
@@ -27,6 +30,9 @@ class ColumnProfile {
   size_t distinct_words() const;
   /// A typical value, if values lie so close together that a float would lose their differences. Otherwise 0.
   double origin() const;
+  /// The first date's day.
+  double date_origin(std::optional<DateOrder> order) const;
+  std::optional<DateOrder> date_order() const { return order_votes_.winner(); }
 
   static constexpr size_t kFew = 16;
 
@@ -34,6 +40,10 @@ class ColumnProfile {
   uint64_t numbers_ = 0;
   uint64_t words_ = 0;  // cells that are not numbers
   uint64_t spaces_ = 0;
+  uint64_t dates_ = 0;          // among the words
+  uint64_t missing_dates_ = 0;  // likewise
+  DateOrderVotes order_votes_;
+  std::optional<WrittenDate> first_date_;
   std::vector<double> first_numbers_;
   std::vector<double> few_numbers_;
   std::vector<uint64_t> first_words_;

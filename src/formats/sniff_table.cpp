@@ -213,6 +213,7 @@ size_t sniff_table(std::string_view start, bool is_whole, const Options& options
   }
   source.separator = reading.separator;
   source.quote = reading.quote;
+  source.date_order = options.date_order;
   source.doubts_quotes = source.separator == '\t' && start.find('"') == std::string_view::npos;
   if (reading.records.empty()) return 0;
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,9 +28,10 @@ struct Source {
   char quote = '"';            ///< 0 where quotes are ordinary characters.
   bool doubts_quotes = false;  ///< Tab-separated text is often not quoted at all, and the start of this one is not.
   char point = '.';
-  bool lone_returns = false;  ///< Lines end in a carriage return alone.
-  bool is_aligned = false;    ///< Runs of blanks stand between cells. Chunks have one space for each.
-  size_t title_lines = 0;     ///< Above the header. They are not in any chunk.
+  std::optional<DateOrder> date_order;  ///< Only where an option gives it.
+  bool lone_returns = false;            ///< Lines end in a carriage return alone.
+  bool is_aligned = false;              ///< Runs of blanks stand between cells. Chunks have one space for each.
+  size_t title_lines = 0;               ///< Above the header. They are not in any chunk.
   std::vector<std::string> first_record;
   size_t empty_last_cells = 0;  ///< After those. They come from separators at the end of each line, or are missing.
   bool has_header = false;      ///< The first record is a header.

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "formats/cells.h"
+#include "formats/dates.h"
 #include "formats/table_rows.h"
 #include "formats/words.h"
 #include "kernels/decimals.h"
@@ -43,11 +44,15 @@ class TableParser : public Parser {
     Buffer<uint32_t>& picks = rows_.picks();
     if (reads_labels()) block_->unlabelled = std::erase_if(picks, [&](uint32_t pick) { return lacks_label(pick); });
 
+    date_orders_.clear();
+    for (const Target& target : dates_) date_orders_.push_back(date_order_of(target));
+
     size_t kept = 0;
     for (size_t first = 0; first < picks.size(); first += kTileRows) {
       std::span<uint32_t> tile = std::span(picks).subspan(first, std::min(kTileRows, picks.size() - first));
       claim_lines(tile.size());
-      while (!convert_numbers(tile)) tile = tile.first(tile.size() - std::ranges::remove(tile, kAbsent).size());
+      while (!convert_numbers(tile) || !convert_dates(tile))
+        tile = tile.first(tile.size() - std::ranges::remove(tile, kAbsent).size());
       add_records(tile);
       std::memmove(&picks[kept], tile.data(), tile.size_bytes());
       kept += tile.size();
@@ -61,7 +66,7 @@ class TableParser : public Parser {
   void bind_to(const std::shared_ptr<const Source>& source) {
     binding_ = bind(setup_.schema, *source, setup_.purpose);
     source_ = source;
-    numbers_ = categories_ = texts_ = {};
+    numbers_ = categories_ = texts_ = dates_ = {};
     weight_is_absent_ = false;
     size_t number_word = layout_.first_number();
     for (uint32_t field = 0; field < setup_.schema.columns.size(); ++field) {
@@ -72,6 +77,7 @@ class TableParser : public Parser {
       if (column.role == Role::kNumber) numbers_.push_back(target(number_word++));
       if (column.role == Role::kCategory) categories_.push_back(target(layout_.first_category() + categories_.size()));
       if (column.role == Role::kText) texts_.push_back(target(0));
+      if (column.role == Role::kDate) dates_.push_back(target(0));
       if (column.role == Role::kLabel) label_ = target(label_word_);
       if (column.role == Role::kLabel && reads_labels() && !setup_.schema.label_is_class) numbers_.push_back(label_);
       if (column.role == Role::kWeight) weight_is_absent_ = !reads_labels() || binding_.positions[field] == kAbsent;
@@ -91,6 +97,11 @@ class TableParser : public Parser {
     return setup_.schema.label_is_numeric ? is_missing_number(cell) : is_missing(cell);
   }
 
+  void reject_in(const Target& target, uint32_t cell, std::string problem) {
+    reject(rows_.raw_cell(cell).data(),
+           fmt::format("column {} ({})", target.position + 1, in_quotes(target.column->name)), std::move(problem));
+  }
+
   /// Fills `values_`, column by column. Where a row is bad, marks its pick as absent and returns false.
   bool convert_numbers(std::span<uint32_t> tile) {
     const size_t rows = tile.size();
@@ -103,9 +114,7 @@ class TableParser : public Parser {
     bool all_good = true;
     const auto reject_cell = [&](size_t index, std::string problem) {
       if (std::exchange(tile[index % rows], kAbsent) == kAbsent) return;
-      const Target& target = numbers_[index / rows];
-      reject(rows_.raw_cell(cells_[index]).data(),
-             fmt::format("column {} ({})", target.position + 1, in_quotes(target.column->name)), std::move(problem));
+      reject_in(numbers_[index / rows], cells_[index], std::move(problem));
       all_good = false;
     };
 
@@ -132,6 +141,37 @@ class TableParser : public Parser {
       }
     }
     return all_good;
+  }
+
+  /// From the option, from the training data, or else from the chunk's own cells.
+  std::optional<DateOrder> date_order_of(const Target& target) {
+    if (source_->date_order) return source_->date_order;
+    if (target.column->date_order) return target.column->date_order;
+    const Pieces cells = rows_.cells(rows_.picks(), target.position);
+    DateOrderVotes votes;
+    for (size_t r = 0; r < cells.count && !votes.winner(); ++r) {
+      const bool starts_with_year = cells[r].size() > 4 && is_digit(cells[r][1]) && is_digit(cells[r][2]);
+      if (const auto date = starts_with_year ? std::nullopt : read_date(cells[r])) votes.add(*date);
+    }
+    return votes.winner();
+  }
+
+  /// Fills `instants_` as convert_numbers() fills `values_`.
+  bool convert_dates(std::span<uint32_t> tile) {
+    double* instant = scratch(instants_, dates_.size() * tile.size());
+    for (size_t j = 0; j < dates_.size(); ++j) {
+      const Pieces cells = rows_.cells(tile, dates_[j].position);
+      for (size_t r = 0; r < tile.size(); ++r, ++instant) {
+        const std::optional<WrittenDate> date = read_date(cells[r]);
+        *instant = date ? date->instant(date_orders_[j]) : NAN;
+        if (!std::isnan(*instant) || is_missing_date(cells[r])) continue;
+        reject_in(dates_[j], tile[r] + dates_[j].position,
+                  not_a_date(cells[r], dates_[j].column->name, date_orders_[j]));
+        tile[r] = kAbsent;
+        return false;
+      }
+    }
+    return true;
   }
 
   std::optional<float> read_unusual_number(std::string_view cell, double origin) const {
@@ -169,6 +209,8 @@ class TableParser : public Parser {
     for (size_t r = 0; r < starts.size() && weight_is_absent_; ++r)
       block_->words[starts[r] + Layout::kWeight] = std::bit_cast<uint32_t>(1.0F);
     for (const Target& target : categories_) add_categories(target, tile, starts);
+    for (size_t j = 0; j < dates_.size(); ++j)
+      set_dates(j, std::span(instants_).subspan(j * tile.size(), tile.size()), starts);
     if (!reads_labels() || !setup_.schema.label_is_class) return;
     const Pieces labels = rows_.cells(tile, label_.position);
     for (size_t r = 0; r < tile.size(); ++r) set_class(first_row + r, labels[r], labels[r].data());
@@ -227,6 +269,7 @@ class TableParser : public Parser {
   std::vector<Target> numbers_;
   std::vector<Target> categories_;
   std::vector<Target> texts_;
+  std::vector<Target> dates_;
   Target label_{};
   bool weight_is_absent_ = false;
 
@@ -236,7 +279,9 @@ class TableParser : public Parser {
   Buffer<float> values_;
   Buffer<uint32_t> others_;
   Buffer<uint64_t> keys_;
-  WordCounter words_;
+  std::vector<std::optional<DateOrder>> date_orders_;
+  Buffer<double> instants_;
+  WordCounter words_{setup_.schema.ngrams};
   Buffer<char> lowered_;
   std::vector<uint32_t> counts_;
 };

@@ -25,7 +25,7 @@ void blank_out(char* text, size_t size, std::string_view lead, size_t length) {
 
 const std::vector<WordCounter::Word>& WordCounter::count(char* text, size_t size, uint64_t seed) {
   words_.clear();
-  index_.assign(std::bit_ceil(size + 2), 0);  // at most every second byte starts a word
+  index_.assign(std::bit_ceil(ngrams_ * (size + 2)), 0);  // at most every second byte starts a word
   unsigned all_bits = 0;
   for (size_t i = 0; i < size; ++i) {
     const char lower = to_lower(text[i]);
@@ -37,9 +37,20 @@ const std::vector<WordCounter::Word>& WordCounter::count(char* text, size_t size
     blank_out(text, size, "\xc2\xa0", 2);
   }
   const std::string_view all(text, size);
+  starts_.clear();
+  size_t packed = 0;
   for (size_t start = all.find_first_not_of(' '); start < size; start = all.find_first_not_of(' ', start)) {
     const size_t end = std::min(all.find(' ', start), size);
-    add(text, start, end, seed);
+    if (ngrams_ == 1) {
+      add(text, start, end, seed);
+    } else {  // words move up to one space apart, so that a run has one spelling
+      if (packed > 0) text[packed++] = ' ';
+      std::memmove(text + packed, text + start, end - start);
+      starts_.push_back(packed);
+      packed += end - start;
+      for (size_t n = 1; n <= std::min(ngrams_, starts_.size()); ++n)
+        add(text, starts_[starts_.size() - n], packed, seed);
+    }
     start = end;
   }
   return words_;

@@ -19,12 +19,17 @@ class WordCounter {
     float count;
   };
 
-  /// Changes the text, which must lie in a Buffer, to lower case. The result is valid until the next call.
+  /// Each run of up to `ngrams` words counts as a word too.
+  explicit WordCounter(size_t ngrams) : ngrams_(ngrams) {}
+
+  /// Changes the text, which must lie in a Buffer. The result is valid until the next call.
   const std::vector<Word>& count(char* text, size_t size, uint64_t seed);
 
  private:
   void add(const char* text, size_t start, size_t end, uint64_t seed);
 
+  size_t ngrams_;
+  std::vector<size_t> starts_;  // of the words so far
   std::vector<Word> words_;
   std::vector<uint32_t> index_;  // open addressing: a position in `words_` plus 1
 };

@@ -38,6 +38,7 @@ std::string columns_text(const ModelDescription& model) {
   for (const auto& [kind, heading] : {std::pair("number", "Numbers"),
                                       {"category", "Categories"},
                                       {"text", "Text"},
+                                      {"date", "Dates"},
                                       {"weight", "Weight"},
                                       {"ignored", "Left out"}}) {
     std::vector<std::string> names;

@@ -5,9 +5,7 @@
 namespace schuss {
 
 std::vector<std::string> dense_names(const ModelData& model) {
-  std::vector<std::string> names;
-  for (const uint32_t column : model.schema.with_role(Role::kNumber))
-    names.push_back(model.schema.columns[column].name);
+  std::vector<std::string> names = model.schema.number_names();
   for (const uint32_t number : model.scales.indicators) names.push_back(names[number] + "=(missing)");
   return names;
 }
@@ -15,6 +13,7 @@ std::vector<std::string> dense_names(const ModelData& model) {
 std::string token_name(const Schema& schema, uint32_t field, std::string_view text) {
   if (schema.format != Format::kCsv) return std::string(text);
   const Column& column = schema.columns[field];
+  if (column.role == Role::kDate) return fmt::format("{}.{}", column.name, text);
   return fmt::format("{}{}{}", column.name, column.role == Role::kText ? ':' : '=', text.empty() ? "(missing)" : text);
 }
 

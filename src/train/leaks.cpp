@@ -61,11 +61,11 @@ std::vector<std::string> find_leaks(const ModelData& model, const Batch& sample)
     if (test.is_determined_by([&](size_t r) { return kernels::sort_key(rows.dense[r * rows.stride + j]); }, false))
       leaks.push_back(names[j]);
   }
-  const std::vector<uint32_t> columns = model.schema.with_role(Role::kCategory);
+  const std::vector<std::string> category_names = model.schema.category_names();
   const std::vector<uint32_t>& categories = model.scales.categories;
   for (size_t i = 0; i < categories.size(); ++i) {
     if (test.is_determined_by([&](size_t r) { return rows.slots[rows.starts[r] + i]; }, true))
-      leaks.push_back(model.schema.columns[columns[categories[i]]].name);
+      leaks.push_back(category_names[categories[i]]);
   }
   if (!model.schema.layout().has_entries) return leaks;
 

@@ -10,7 +10,8 @@ namespace {
 
 bool have_same_kinds(const Schema& a, const Schema& b) {
   return a.label_is_class == b.label_is_class && (a.label_is_numeric == b.label_is_numeric || !a.label_is_class) &&
-         std::ranges::equal(a.columns, b.columns, {}, &Column::role, &Column::role);
+         std::ranges::equal(a.columns, b.columns, {}, &Column::role, &Column::role) &&
+         std::ranges::equal(a.columns, b.columns, {}, &Column::date_order, &Column::date_order);
 }
 
 void read_once(Session& session, Input& input, Purpose purpose, Reading& reading, Reader::Stages stages,

@@ -29,7 +29,8 @@ void set_stored(const OptionSpec& spec, const std::string& value, Options& optio
 std::vector<Setting> settings_of(const Options& used, const Options& given) {
   std::vector<Setting> settings;
   for (const OptionSpec& spec : option_table()) {
-    if (!is_one_of(spec.group, {"Objective", "Descent"}) || is_one_of(spec.name, {"validate", "window"})) continue;
+    if (!is_one_of(spec.group, {"Features", "Objective", "Descent"}) || is_one_of(spec.name, {"validate", "window"}))
+      continue;
     if (const auto value = spec.get(used)) settings.push_back({std::string(spec.name), *value, !spec.get(given)});
   }
   return settings;
@@ -64,7 +65,7 @@ void adopt_model_settings(const std::vector<Setting>& stored, Options& options) 
   for (const OptionSpec& spec : option_table()) {
     const std::optional<std::string> then = value_in(stored, spec.name);
     const std::optional<std::string> now = spec.get(options);
-    const bool is_fixed = is_one_of(spec.name, {"loss", "positive", "quantile", "huber-delta", "no-scale"});
+    const bool is_fixed = is_one_of(spec.name, {"ngrams", "loss", "positive", "quantile", "huber-delta", "no-scale"});
     if (is_fixed && now && now != then)
       fail<UsageError>("--{} differs from the model's, and cannot change. Leave it out", spec.name);
     const bool is_kept = is_fixed || is_one_of(spec.name, {"l1", "l2", "class-weight"}) ||
