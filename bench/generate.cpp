@@ -24,6 +24,7 @@ struct Workload {
 
 int run(int argc, char** argv) {
   const std::map<std::string, Workload> workloads = {{"clicks", {Format::kCsv, write_clicks}},
+                                                     {"ads", {Format::kCsv, write_ads}},
                                                      {"sparse", {Format::kLibsvm, write_sparse}},
                                                      {"dense", {Format::kCsv, write_dense}},
                                                      {"tall", {Format::kCsv, write_tall}}};

@@ -1,4 +1,4 @@
-"""The four tasks that speed is measured on."""
+"""The tasks that speed is measured on."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -24,5 +24,7 @@ CLICKS = Workload("clicks", 2_000_000, "logistic", "click", vw_bits=22)
 SPARSE = Workload("sparse", 500_000, "logistic", None, suffix="svm")
 DENSE = Workload("dense", 2_000_000, "logistic", "label")
 TALL = Workload("tall", 10_000_000, "squared", "y")
+# For the models of interactions alone. Its namespaces u and a interact, and c does not.
+ADS = Workload("ads", 2_000_000, "logistic", "click", vw_bits=22)
 
 WORKLOADS = {workload.name: workload for workload in (CLICKS, SPARSE, DENSE, TALL)}

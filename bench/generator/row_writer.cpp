@@ -34,6 +34,12 @@ void RowWriter::numeric_label(Decimal label) {
   end_label();
 }
 
+void RowWriter::name_space(std::string_view name) {
+  if (format_ != Format::kVw) return;
+  if (buffer_[size_ - 1] != '|') put(" |");
+  put(name);
+}
+
 void RowWriter::number(size_t index, Decimal value) {
   if (format_ == Format::kCsv) {
     put(',');

@@ -12,7 +12,7 @@ namespace schuss::bench {
 enum class Format : uint8_t { kCsv, kLibsvm, kVw };
 
 // Spells rows on standard output: a label, then the cells from left to right, then end_row().
-// VW gets the form that it reads fastest: one namespace, whole numbers as names and no zeros.
+// VW gets the form that it reads fastest: few namespaces, whole numbers as names and no zeros.
 class RowWriter {
  public:
   explicit RowWriter(Format format);
@@ -20,6 +20,8 @@ class RowWriter {
   void header(std::string_view names);
   void class_label(bool positive);
   void numeric_label(Decimal label);
+  // For VW alone: the cells that follow are in this namespace.
+  void name_space(std::string_view name);
   void number(size_t index, Decimal value);
   void category(uint32_t id);
   void empty_cell();

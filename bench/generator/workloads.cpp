@@ -22,6 +22,11 @@ constexpr auto kCategoryLevels = std::to_array<uint32_t>(
     {1'500, 600,    10'000'000, 2'000'000, 300,   24,    12'000, 600,       3,  90'000, 6'000,   8'000'000, 3'000,
      27,    15'000, 5'000'000,  10,        6'000, 2'000, 4,      7'000'000, 18, 15,     300'000, 100,       150'000});
 
+// Four columns each for the user, the advertisement and the context.
+constexpr size_t kAdGroupColumns = 4;
+constexpr auto kAdLevels = std::to_array<uint32_t>({2'000, 200, 24, 6, 5'000, 300, 40, 8, 100'000, 1'000, 50, 7});
+constexpr size_t kAdRank = 4;
+
 constexpr uint32_t kTerms = 47'000;
 constexpr double kMedianWords = 87;
 constexpr double kMostWords = 1000;
@@ -58,6 +63,13 @@ struct Level {
 Level planted_level(size_t column, uint32_t rank) {
   Random model(kModelSeed + (uint64_t{column} << 32) + rank);
   return {.id = static_cast<uint32_t>(model.bits()), .weight = model.uniform(-0.4, 0.4)};
+}
+
+using Factors = std::array<double, kAdRank>;
+
+void add_planted_factors(size_t column, uint32_t rank, Factors& sum) {
+  Random model(~kModelSeed + (uint64_t{column} << 32) + rank);
+  for (double& factor : sum) factor += model.uniform(-0.7, 0.7);
 }
 
 struct Term {
@@ -128,6 +140,33 @@ void write_clicks(uint64_t rows, Random& random, RowWriter& out) {
       ++index;
     }
     for (const auto& category : categories) category ? out.category(*category) : out.empty_cell();
+    out.end_row();
+  }
+}
+
+void write_ads(uint64_t rows, Random& random, RowWriter& out) {
+  constexpr std::array<std::string_view, 3> kGroups = {"u", "a", "c"};
+  std::string names = "click";
+  for (const std::string_view group : kGroups) names += numbered_columns(group, kAdGroupColumns);
+  out.header(names);
+  for (uint64_t row = 0; row < rows; ++row) {
+    double log_odds = -1.4;
+    std::array<uint32_t, kAdLevels.size()> ids{};
+    std::array<Factors, kGroups.size()> factors{};
+    for (size_t j = 0; j < ids.size(); ++j) {
+      const uint32_t rank = random.zipf(kAdLevels[j]);
+      const Level level = planted_level(j, rank);
+      ids[j] = level.id;
+      log_odds += level.weight;
+      add_planted_factors(j, rank, factors[j / kAdGroupColumns]);
+    }
+    for (size_t k = 0; k < kAdRank; ++k) log_odds += factors[0][k] * factors[1][k];
+
+    out.class_label(draw_class(log_odds, random));
+    for (size_t j = 0; j < ids.size(); ++j) {
+      if (j % kAdGroupColumns == 0) out.name_space(kGroups[j / kAdGroupColumns]);
+      out.category(ids[j]);
+    }
     out.end_row();
   }
 }

@@ -13,6 +13,10 @@ namespace schuss::bench {
 // Advertising logs in the shape of Criteo's: 13 counts and 26 categories, some empty. The label is `click`.
 void write_clicks(uint64_t rows, Random& random, RowWriter& out);
 
+// Clicks on advertisements, in 12 categories. Each of the user's four interacts with each of the advertisement's four,
+// through factors of rank 4.
+void write_ads(uint64_t rows, Random& random, RowWriter& out);
+
 // Documents as tf-idf vectors of unit length, with about 80 of 47,000 terms each, in two classes.
 void write_sparse(uint64_t rows, Random& random, RowWriter& out);
 
