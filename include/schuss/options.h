@@ -56,6 +56,8 @@ struct Options {
   std::optional<uint64_t> bits;
 
   // Features
+  std::optional<uint64_t> knots;
+  std::vector<std::string> cross;  ///< Each has its sides, with commas between.
   std::optional<uint64_t> ngrams;
 
   // The objective

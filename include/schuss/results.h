@@ -63,6 +63,14 @@ struct NamedWeight {
   bool hashed = false;         ///< Other features may share it.
 };
 
+/// What a number with knots adds to the score, which is 0 on average. It is straight between its points.
+struct NumberCurve {
+  std::string name;
+  std::vector<double> x;
+  std::vector<std::vector<double>> y;  ///< At each x. One list, or one for each class.
+  double effect = 0;
+};
+
 struct Collisions {
   uint64_t own_slots = 0;  ///< Sparse features that cannot collide.
   uint64_t table_slots = 0;
@@ -75,6 +83,7 @@ struct Inspection {
   ModelDescription model;
   std::vector<double> intercept;
   std::vector<NamedWeight> weights;  ///< By falling effect.
+  std::vector<NumberCurve> curves;   ///< Likewise. These numbers are not among the weights.
   bool words_are_weighted = false;   ///< Weights of words apply to counts whose rows are scaled to unit length.
   Collisions collisions;
 };

@@ -1,7 +1,9 @@
 #include "api/inspection.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "api/feature_views.h"
 #include "train/feature_names.h"
 
 namespace schuss {
@@ -17,7 +19,12 @@ class Inspector {
     result_.words_are_weighted = model.scales.text_length > 0;
     add_dense();
     add_named();
+    add_crossed();
     if (model.vocabulary->hashes()) add_hashed();
+    count_collisions();
+    result_.curves = curves_of(model, unit_);
+    for (const Knots::Curve& curve : model.scales.knots.curves() | std::views::reverse)
+      result_.weights.erase(result_.weights.begin() + curve.number);
     std::ranges::stable_sort(result_.weights, std::greater(), &NamedWeight::effect);
   }
 
@@ -45,7 +52,10 @@ class Inspector {
       result_.intercept.push_back(dense[shape.intercept() + k] * unit_ + label_shift);
 
     const std::vector<uint32_t> numbers = model_.schema.number_fields();
-    const auto centre = [&](size_t j) { return model_.schema.columns[numbers[j]].origin + model_.scales.centre[j]; };
+    const auto centre = [&](size_t j) {  // a curve has its own
+      const bool is_curved = std::ranges::binary_search(model_.scales.knots.curves(), j, {}, &Knots::Curve::number);
+      return is_curved ? 0 : model_.schema.columns[numbers[j]].origin + model_.scales.centre[j];
+    };
     std::vector<std::string> names = dense_names(model_);
     for (size_t j = 0; j < names.size(); ++j) {
       const bool is_number = j < numbers.size();
@@ -88,6 +98,16 @@ class Inspector {
 
   bool is_left_out(uint32_t field) const { return result_.model.columns[field].kind == name_of(Role::kIgnored); }
 
+  void add_crossed() {
+    for (CrossedFeature& feature : crossed_features(model_)) {
+      if (is_zero(feature.slot)) continue;
+      const float* weights = model_.weights.view().slot(feature.slot);
+      add(std::move(feature.name), weights, feature.factor, model_.spreads.of_slot(feature.slot)).hashed =
+          feature.hashed;
+      result_.collisions.own_slots += feature.hashed ? 0 : 1;
+    }
+  }
+
   void add_hashed() {
     const HashedSlots hashed = model_.vocabulary->hashed();
     const TokenList frequent = model_.vocabulary->hashed_names().winners();
@@ -96,6 +116,15 @@ class Inspector {
       add_slot(token_name(model_.schema, frequent.field(i), frequent.text(i)), hashed.slot(frequent.key(i))).hashed =
           true;
     }
+  }
+
+  void count_collisions() {
+    // Crosses without a grid all have one table, which is that of the tokens if they have one too.
+    const std::vector<Cross>& crosses = model_.scales.crosses.list;
+    const auto cross = std::ranges::find(crosses, false, &Cross::is_grid);
+    if (cross == crosses.end() && !model_.vocabulary->hashes()) return;
+    const HashedSlots hashed =
+        cross != crosses.end() ? HashedSlots{cross->first, cross->slots} : model_.vocabulary->hashed();
     // n features leave a share of e^(-n / slots) empty, and that is also each one's chance of being alone.
     Collisions& collisions = result_.collisions;
     collisions.table_slots = hashed.count;

@@ -28,7 +28,8 @@ struct Scored {
 
 /// The same model with the factors of its sparse values moved into its weights, which saves a look-up for each value.
 std::shared_ptr<const ModelData> ready_to_score(const std::shared_ptr<const ModelData>& model) {
-  if (model->scales.entry_factors.empty() || model->scales.text_length > 0) return model;
+  if (model->scales.entry_factors.empty() || model->scales.text_length > 0 || !model->scales.crosses.empty())
+    return model;
   auto ready = std::make_shared<ModelData>(*model);
   const kernels::Table<float> table = ready->weights.table();
   for (size_t slot = 0; slot < ready->weights.shape.slots; ++slot) {

@@ -20,6 +20,12 @@ void refuse_if(bool condition, std::string_view message) {
 
 void check_ranges(const Options& options) {
   check_range("bits", options.bits, 1, 30);
+  check_range("knots", options.knots, 1, 255);
+  for (const std::string& cross : options.cross) {
+    const auto commas = std::ranges::count(cross, ',');
+    refuse_if(commas < 1 || commas > 3,
+              "--cross takes two to four names with commas between, such as --cross city,hour");
+  }
   check_range("ngrams", options.ngrams, 1, 8);
   check_range("quantile", options.quantile, 0.0001, 0.9999);
   check_range("huber-delta", options.huber_delta, 1e-30, 1e30);
@@ -84,6 +90,7 @@ void check_device(const Options& options) {
   }
   refuse_if(options.device_memory && *options.device_memory < 1024,
             "--device-memory is in bytes unless it has a unit. Write a size such as 8G");
+  refuse_if(!options.cross.empty(), "--device cuda takes dense columns, and crosses are sparse. Leave one of them out");
   refuse_if(options.stream, "--device cuda needs stored rows, and --stream stores none. Leave one of them out");
   if (options.method == Method::kBatch || options.method == Method::kLbfgs) return;
   refuse_if(options.method || options.batch_size,

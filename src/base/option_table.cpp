@@ -146,6 +146,11 @@ constexpr std::array kTable = {
     option<&Options::bits>("bits", "N", kColumns, kParsers,
                            "The hashed table has 2^N slots. Default 22, or fewer for many classes."),
 
+    option<&Options::knots>("knots", "N", kFeatures, kLearners,
+                            "Each numeric column gets a curve that bends at N of its quantiles."),
+    option<&Options::cross>(
+        "cross", "A,B,...", kFeatures, kLearners,
+        "Add the products of these columns or VW namespaces. A colon stands for each. Repeat it for more crosses."),
     option<&Options::ngrams>("ngrams", "N", kFeatures, kParsers, "Text also yields each run of up to N words."),
 
     option<&Options::format>("format", "NAME", kReading, kAll, "csv, libsvm or vw. By default the content decides."),

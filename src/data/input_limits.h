@@ -9,6 +9,9 @@ namespace schuss {
 inline constexpr size_t kLongestRecordBytes = size_t{64} << 20;
 inline constexpr size_t kMostColumns = 1'000'000;
 inline constexpr size_t kMostWordsInToken = 8;
+inline constexpr size_t kMostNamespaces = 256;
+inline constexpr size_t kMostCrosses = 10'000;
+inline constexpr size_t kMostCrossedInBatch = size_t{1} << 27;
 inline constexpr size_t kMostClasses = 10'000;
 inline constexpr size_t kMostWeights = size_t{1} << 30;
 

@@ -59,13 +59,14 @@ Layout Schema::layout() const {
           .has_words = !with_role(Role::kText).empty(),
           .numbers = number_fields().size(),
           .categories = category_fields().size(),
-          .dates = with_role(Role::kDate).size()};
+          .dates = with_role(Role::kDate).size(),
+          .namespaces = namespaces.size()};
 }
 
 void Schema::check() const {
   expect_well_formed(format <= Format::kVw && (format == Format::kCsv || columns.size() == 1));
   expect_well_formed(with_role(Role::kLabel).size() == 1 && with_role(Role::kWeight).size() <= 1);
-  expect_well_formed(ngrams >= 1 && ngrams <= kMostWordsInToken);
+  expect_well_formed(ngrams >= 1 && ngrams <= kMostWordsInToken && (format == Format::kVw || namespaces.empty()));
   for (const Column& column : columns) expect_well_formed(column.role <= Role::kDate && std::isfinite(column.origin));
 }
 

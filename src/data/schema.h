@@ -30,7 +30,7 @@ struct Column {
 };
 
 /// The place of each part in a record, which is one parsed row as 32-bit words:
-///   [weight] [offset] label numbers... category slots... [count slots... values...]
+///   [weight] [offset] label numbers... category slots... namespaces... [count slots... values...]
 /// Records are raw: nothing in them is scaled. A missing number is NaN. Each date adds its trend after the other
 /// numbers, and its kDateParts after the other categories.
 struct Layout {
@@ -41,6 +41,7 @@ struct Layout {
   size_t numbers = 0;
   size_t categories = 0;
   size_t dates = 0;
+  size_t namespaces = 0;  ///< Each has two words: its first entry and its number of entries.
 
   static constexpr size_t kWeight = 0;
   static constexpr size_t kOffset = 1;  // only VW has offsets, and it has weights too
@@ -51,13 +52,21 @@ struct Layout {
   size_t first_date_part(size_t date) const {
     return first_category() + categories - kDateParts.size() * (dates - date);
   }
-  size_t fixed_words() const { return first_category() + categories; }
+  size_t first_namespace() const { return first_category() + categories; }
+  size_t fixed_words() const { return first_namespace() + 2 * namespaces; }
 
   float weight(const uint32_t* record) const { return has_weight ? std::bit_cast<float>(record[kWeight]) : 1.0F; }
   float number(const uint32_t* record, size_t i) const { return std::bit_cast<float>(record[first_number() + i]); }
   size_t entries(const uint32_t* record) const { return has_entries ? record[fixed_words()] : 0; }
   const uint32_t* entry_slots(const uint32_t* record) const { return record + fixed_words() + 1; }
   const uint32_t* entry_values(const uint32_t* record) const { return entry_slots(record) + entries(record); }
+  struct Stretch {
+    size_t first;
+    size_t count;
+  };
+  Stretch entries_in(const uint32_t* record, size_t name_space) const {
+    return {record[first_namespace() + 2 * name_space], record[first_namespace() + 2 * name_space + 1]};
+  }
   size_t words(const uint32_t* record) const { return fixed_words() + (has_entries ? 1 + 2 * entries(record) : 0); }
 };
 
@@ -69,7 +78,8 @@ struct Schema {
   bool label_is_class = false;
   bool label_is_numeric = false;  ///< A word in the label column is bad input.
   std::vector<Column> columns;
-  uint32_t ngrams = 1;  ///< The most words in a token of text.
+  uint32_t ngrams = 1;                  ///< The most words in a token of text.
+  std::vector<std::string> namespaces;  ///< Those of VW's format whose features a record marks, so as to cross them.
 
   const Column& label() const;
   /// Indices into `columns`, in order.
@@ -83,7 +93,9 @@ struct Schema {
   /// Throws Malformed unless a stored schema makes sense.
   void check() const;
 
-  void serialize(auto& archive) { archive(format, has_header, label_is_class, label_is_numeric, columns, ngrams); }
+  void serialize(auto& archive) {
+    archive(format, has_header, label_is_class, label_is_numeric, columns, ngrams, namespaces);
+  }
 };
 
 }  // namespace schuss

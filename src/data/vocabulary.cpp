@@ -34,18 +34,24 @@ Vocabulary Vocabulary::for_labels() {
 uint32_t Vocabulary::add(uint64_t key, uint32_t field, std::string_view text) {
   if (const uint32_t slot = dictionary().find(key); slot != 0) return slot;
   if (is_closed(field)) return hashed().slot(key);
-  if (fields_[field].names >= kOwnNames) {
-    if (pool_ == 0) {
-      close(field);
-      return hashed().slot(key);
-    }
-    --pool_;
-  }
   const auto slot = static_cast<uint32_t>(first_named_ + names_.size());
+  const bool needs_pool = fields_[field].names >= kOwnNames;
+  if ((needs_pool && pool_ == 0) || slot == first_hashed_ - crossed_) {
+    close(field);
+    return hashed().slot(key);
+  }
+  if (needs_pool) --pool_;
   ++fields_[field].names;
   names_.add(key, field, text);
   dictionary_.insert(key, slot);
   return slot;
+}
+
+uint32_t Vocabulary::reserve_for_crosses(uint32_t count) {
+  const auto first = static_cast<uint32_t>(first_named_ + names_.size() + 64 + names_.size() / 4);
+  crossed_ = count;
+  first_hashed_ = first + count;
+  return first;
 }
 
 void Vocabulary::close(uint32_t field) {
@@ -60,8 +66,8 @@ void Vocabulary::restore(const TokenList& frequent) {
   frequent.check(fields_.size());
   expect_well_formed(bits_ <= 30 && direct_slots_ >= 1 && direct_slots_ <= first_named_ &&
                      first_named_ <= kDirectIndices + 1);
-  expect_well_formed(first_named_ + names_.size() + pool_ <= first_hashed_ && first_hashed_ < 3 * kMostWeights);
-  hashes_ = std::ranges::any_of(fields_, [](const Field& field) { return field.closed != 0; });
+  expect_well_formed(first_named_ + names_.size() + crossed_ <= first_hashed_ && first_hashed_ < 3 * kMostWeights);
+  expect_well_formed(hashes_ || std::ranges::none_of(fields_, [](const Field& field) { return field.closed != 0; }));
   dictionary_ = Dictionary();
   for (size_t i = 0; i < names_.size(); ++i) dictionary_.insert(names_.key(i), static_cast<uint32_t>(first_named_ + i));
   hashed_names_.add_winners(frequent);

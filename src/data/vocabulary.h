@@ -23,7 +23,7 @@ struct HashedSlots {
 
 /// Gives each sparse feature its slot in the table of weights:
 ///
-///   0 | LIBSVM indices | named tokens, in order of arrival | hashed tokens
+///   0 | LIBSVM indices | named tokens, in order of arrival | crosses | hashed tokens
 ///
 /// Slot 0 is for what training never saw, and has no weight. Only hashed tokens can collide. A field (a column of
 /// the schema) names its first kOwnNames tokens, then draws on a shared pool, and closes when that is empty.
@@ -50,6 +50,14 @@ class Vocabulary {
   /// The token's slot, which is new if the token is.
   uint32_t add(uint64_t key, uint32_t field, std::string_view text);
   void close(uint32_t field);
+  /// Returns the first of `count` slots that follow the names so far and a little room for more. No token may have
+  /// been hashed yet.
+  uint32_t reserve_for_crosses(uint32_t count);
+  /// Makes the hashed table part of the model, whether or not a token needs it.
+  HashedSlots share_table() {
+    hashes_ = true;
+    return hashed();
+  }
   void cover_direct_slot(uint32_t slot) { direct_slots_ = std::max(direct_slots_, slot + 1); }
   FrequentTokens& hashed_names() { return hashed_names_; }
   const FrequentTokens& hashed_names() const { return hashed_names_; }
@@ -57,9 +65,9 @@ class Vocabulary {
   /// One more than the highest slot in use.
   size_t slots() const;
   /// The same, without the hashed ones.
-  size_t own_slots() const { return names_.size() > 0 ? first_named_ + names_.size() : direct_slots_; }
+  size_t own_slots() const { return crossed_ > 0 ? first_hashed_ : token_slots(); }
   /// The slots that have a scale of their own, and one for all the hashed ones.
-  size_t scaled_slots() const { return std::min<size_t>(slots(), size_t{first_hashed_} + 1); }
+  size_t scaled_slots() const { return hashes_ ? size_t{first_hashed_} + 1 : token_slots(); }
   unsigned bits() const { return bits_; }
   bool hashes() const { return hashes_; }
   uint32_t direct_slots() const { return direct_slots_; }
@@ -72,7 +80,7 @@ class Vocabulary {
 
   void serialize(auto& archive) {
     TokenList frequent = hashed_names_.winners();
-    archive(bits_, first_named_, first_hashed_, pool_, direct_slots_, fields_, names_, frequent);
+    archive(bits_, hashes_, first_named_, first_hashed_, crossed_, pool_, direct_slots_, fields_, names_, frequent);
     if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) restore(frequent);
   }
 
@@ -84,13 +92,15 @@ class Vocabulary {
     void serialize(auto& archive) { archive(names, closed); }
   };
 
+  size_t token_slots() const { return names_.size() > 0 ? first_named_ + names_.size() : direct_slots_; }
   void restore(const TokenList& frequent);
 
   uint8_t bits_ = 0;
   bool hashes_ = false;
   uint32_t first_named_ = 1;
   uint32_t first_hashed_ = 0;
-  uint32_t pool_ = 0;  // names left to share
+  uint32_t crossed_ = 0;  // slots, just before the hashed ones
+  uint32_t pool_ = 0;     // names left to share
   uint32_t direct_slots_ = 1;
   std::vector<Field> fields_;
   TokenList names_;

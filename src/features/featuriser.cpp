@@ -12,7 +12,14 @@ void fill_dense(const Layout layout, const Scales& scales, Records records, Batc
   float* rows = scratch(batch.dense, records.size() * stride);
   const kernels::ColumnTransform transform{layout.first_number(), layout.numbers,       scales.low.data(),
                                            scales.high.data(),    scales.centre.data(), scales.factor.data()};
-  kernels::standardise(records, transform, scales.indicators, rows, stride);
+  if (scales.knots.columns() == 0) return kernels::standardise(records, transform, scales.indicators, rows, stride);
+  const kernels::Ramps ramps = scales.knots.ramps(layout.first_number(), layout.numbers + scales.indicators.size());
+  const size_t tile = 1 + 4096 / stride;  // rows that stay in the first-level cache
+  for (size_t first = 0; first < records.size(); first += tile) {
+    const Records part = records.subspan(first, std::min(tile, records.size() - first));
+    kernels::standardise(part, transform, scales.indicators, rows + first * stride, stride);
+    kernels::add_ramps(part, ramps, rows + first * stride, stride);
+  }
 }
 
 void scale_counts(const Scales& scales, const uint32_t* slots, std::span<float> values) {
@@ -87,12 +94,18 @@ void Featuriser::fill_features(Records records, Batch& batch) const {
   batch.count = records.size();
   batch.columns = scales.dense_columns(layout);
   fill_dense(layout, scales, records, batch);
-  if (layout.has_entries || !scales.categories.empty()) fill_sparse(layout, scales, records, batch);
+  if (layout.has_entries || !scales.categories.empty() || !scales.crosses.empty())
+    fill_sparse(layout, scales, records, batch);
+  if (adds_crosses) scales.crosses.append(layout, records, batch);
   for (size_t i = 0; i < batch.slots.size() && !renumbering.empty(); ++i) batch.slots[i] = renumbering[batch.slots[i]];
   if (!layout.has_offset) return;
   const float factor = target.has_classes() || target.loss == Loss::kPoisson ? 1 : 1 / target.scale;
   float* offsets = scratch(batch.offsets, records.size());
   for (const uint32_t* record : records) *offsets++ = std::bit_cast<float>(record[Layout::kOffset]) * factor;
+}
+
+size_t Featuriser::added_words(const uint32_t* record) const {
+  return scales.knots.columns() + (scales.crosses.empty() ? 0 : 2 * scales.crosses.count(layout, record));
 }
 
 void Featuriser::fill_labels(Records records, Batch& batch) const {

@@ -16,10 +16,13 @@ struct Featuriser {
   const Target& target;
   const LabelCoding& coding;
   std::span<const uint32_t> renumbering{};  ///< If not empty, the slot to use in place of each.
+  bool adds_crosses = true;  ///< A stream appends them itself, once its running scales have had their say.
 
   void fill(Records records, Batch& batch) const;
   void fill_features(Records records, Batch& batch) const;
   void fill_labels(Records records, Batch& batch) const;
+  /// About how much larger knots and crosses make a row of features than its record.
+  size_t added_words(const uint32_t* record) const;
   Batch batch_of(Records records) const {
     Batch batch;
     fill(records, batch);

@@ -24,6 +24,7 @@ void Scales::check(const Layout& layout) const {
     expect_well_formed(part->size() == round_up(layout.numbers, kernels::kLanes));
   }
   for (const uint32_t number : indicators) expect_well_formed(number < layout.numbers);
+  for (const Knots::Curve& curve : knots.curves()) expect_well_formed(curve.number < layout.numbers);
   for (const uint32_t category : categories) expect_well_formed(category < layout.categories);
 }
 

@@ -5,13 +5,15 @@
 
 #include "base/buffer.h"
 #include "data/schema.h"
+#include "features/crosses.h"
+#include "features/knots.h"
 #include "kernels/rows.h"
 
 namespace schuss {
 
 /// How a record becomes a row of features. Its dense block is
-///   scaled numbers | 1 or 0 for each of `indicators` | 1
-/// and its sparse block has a 1 for each of `categories`, then the scaled entries.
+///   scaled numbers | 1 or 0 for each of `indicators` | the ramps of `knots` | 1
+/// and its sparse block has a 1 for each of `categories`, then the scaled entries, then the `crosses`.
 struct Scales {
   // z = (clamp(x, low, high) - centre) * factor, or 0 for a missing x. Padded with zeros for the kernels.
   std::vector<float> low;
@@ -28,11 +30,14 @@ struct Scales {
   /// The entries count words: take each count's square root, apply its factor, and scale the text to this length.
   float text_length = 0;
 
+  Knots knots;
+  Crosses crosses;
+
   Scales() = default;
   /// Leaves every value as it is.
   explicit Scales(const Schema& schema);
 
-  size_t dense_columns(const Layout& layout) const { return layout.numbers + indicators.size() + 1; }
+  size_t dense_columns(const Layout& layout) const { return layout.numbers + indicators.size() + knots.columns() + 1; }
   float entry_factor(size_t slot) const {
     return entry_factors.empty() ? 1 : entry_factors[std::min(slot, entry_factors.size() - 1)];
   }
@@ -40,7 +45,8 @@ struct Scales {
   void check(const Layout& layout) const;
 
   void serialize(auto& archive) {
-    archive(low, high, centre, factor, indicators, categories, entry_factors, entry_limits, text_length);
+    archive(low, high, centre, factor, indicators, categories, entry_factors, entry_limits, text_length, knots,
+            crosses);
   }
 };
 

@@ -6,27 +6,11 @@
 #include "base/pipeline.h"
 #include "base/text.h"
 #include "formats/binding.h"
+#include "formats/namespaces.h"
 #include "formats/packed_rows.h"
 
 namespace schuss {
 namespace {
-
-/// By name, then by name in any letter case, then by position from 1.
-size_t find_column(const Schema& schema, std::string_view option, const std::string& wanted) {
-  const std::vector<Column>& columns = schema.columns;
-  auto found = std::ranges::find(columns, wanted, &Column::name);
-  const auto is_like = [&](const Column& column) { return lower_case(column.name) == lower_case(trim(wanted)); };
-  if (found == columns.end() && std::ranges::count_if(columns, is_like) == 1)
-    found = std::ranges::find_if(columns, is_like);
-  if (found != columns.end()) return static_cast<size_t>(found - columns.begin());
-  if (const auto position = to_whole_number(wanted); position && *position >= 1 && *position <= columns.size())
-    return *position - 1;
-  std::vector<std::string> names;
-  for (const Column& column : columns) names.push_back(printable(column.name));
-  fail<UsageError>("--{}: there is no column {}. The {} {}{}", option, in_quotes(wanted),
-                   columns.size() == 1 ? "only column is" : "columns are", join(names, ", ", 30),
-                   schema.has_header ? "" : ". If the first row names them, pass --header");
-}
 
 /// Calls assign(column, role, option) for each column that an option names. A name may hold commas itself.
 void for_each_named_column(const Schema& schema, const Options& options, const auto& assign) {
@@ -54,6 +38,22 @@ bool names_columns(const Options& options) {
 
 }  // namespace
 
+size_t find_column(const Schema& schema, std::string_view option, const std::string& wanted) {
+  const std::vector<Column>& columns = schema.columns;
+  auto found = std::ranges::find(columns, wanted, &Column::name);
+  const auto is_like = [&](const Column& column) { return lower_case(column.name) == lower_case(trim(wanted)); };
+  if (found == columns.end() && std::ranges::count_if(columns, is_like) == 1)
+    found = std::ranges::find_if(columns, is_like);
+  if (found != columns.end()) return static_cast<size_t>(found - columns.begin());
+  if (const auto position = to_whole_number(wanted); position && *position >= 1 && *position <= columns.size())
+    return *position - 1;
+  std::vector<std::string> names;
+  for (const Column& column : columns) names.push_back(printable(column.name));
+  fail<UsageError>("--{}: there is no column {}. The {} {}{}", option, in_quotes(wanted),
+                   columns.size() == 1 ? "only column is" : "columns are", join(names, ", ", 30),
+                   schema.has_header ? "" : ". If the first row names them, pass --header");
+}
+
 SchemaInference::SchemaInference(const Input& input, const Options& options, ThreadPool& pool)
     : options_(options), has_all_rows_(input.head_is_everything()), outline_(outline(input)), profile_(outline_) {
   const std::deque<Chunk>& head = input.head();
@@ -62,6 +62,9 @@ SchemaInference::SchemaInference(const Input& input, const Options& options, Thr
   std::vector<Profile> parts(head.size(), profile_);
   parallel_for(pool, head.size(), [&](size_t i) { parts[i].add(outline_, head[i], rows, true); });
   for (const Profile& part : parts) profile_.merge(part);
+  if (outline_.format == Format::kVw)
+    outline_.namespaces =
+        options.cross.empty() ? std::vector<std::string>() : crossed_namespaces(namespaces_of(input), options.cross);
 }
 
 Schema SchemaInference::outline(const Input& input) {

@@ -45,6 +45,9 @@ class SchemaInference {
   Profile profile_;
 };
 
+/// By name, then by name in any letter case, then by position from 1. Throws UsageError, which names the option.
+size_t find_column(const Schema& schema, std::string_view option, const std::string& wanted);
+
 /// Throws UsageError if the options give a column of a finished schema another role.
 void check_named_columns(const Schema& schema, const Options& options);
 

@@ -116,6 +116,14 @@ class PackedParser : public Parser {
       for (size_t i = 0; i < kDateParts.size(); ++i)
         categories_.push_back({packed_.first_date_part(date.from) + i, layout_.first_date_part(date.to) + i, 0});
     }
+    namespaces_.clear();
+    for (const std::string& name : setup_.schema.namespaces) {
+      const auto found = std::ranges::find(theirs.namespaces, name);
+      if (found == theirs.namespaces.end())
+        fail("the first rows of {} had no namespace {} when it was packed, so it cannot be crossed. Read the original",
+             printable(source->name), in_quotes(name));
+      namespaces_.push_back(static_cast<size_t>(found - theirs.namespaces.begin()));
+    }
     label_origins_ = {theirs.label().origin, setup_.schema.label().origin};
     const TokenList frequent = source->packed->vocabulary.hashed_names().winners();
     hashed_names_.clear();
@@ -137,6 +145,11 @@ class PackedParser : public Parser {
     if (layout_.has_offset) to[Layout::kOffset] = from[Layout::kOffset];
     for (const Move& move : numbers_) to[move.to] = shifted(from[move.from], move.shift);
     for (const Move& move : categories_) expect_well_formed(translate(from[move.from], start + move.to));
+    for (size_t i = 0; i < namespaces_.size(); ++i) {
+      const auto [first, count] = packed_.entries_in(from, namespaces_[i]);
+      expect_well_formed(first + count <= packed_.entries(from));
+      std::copy_n(from + packed_.first_namespace() + 2 * namespaces_[i], 2, to + layout_.first_namespace() + 2 * i);
+    }
     if (layout_.has_entries) add_entries(from, start + layout_.fixed_words());
     if (reads_labels()) add_label(from[packed_.label()]);
   }
@@ -209,7 +222,8 @@ class PackedParser : public Parser {
   Layout packed_;
   std::vector<Move> numbers_;
   std::vector<Move> categories_;
-  std::vector<uint32_t> fields_;  // ours, for each of theirs
+  std::vector<size_t> namespaces_;  // theirs, for each of ours
+  std::vector<uint32_t> fields_;    // ours, for each of theirs
   std::pair<double, double> label_origins_;
   std::unordered_map<uint64_t, std::string> hashed_names_;
   PackedFrame frame_;

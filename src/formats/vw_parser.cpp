@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -62,6 +63,7 @@ class VwParser : public LineParser {
     block_->words[block_->starts.back() + Layout::kOffset] = std::bit_cast<uint32_t>(base);
 
     first_token_ = tokens_;
+    const size_t first_space = spaces_.size();
     while (pairs_[next_pair_] <= bar) ++next_pair_;
     for (uint32_t at = bar + 1; at < end && !problem_;) at = read_namespace(at, end);
     if (problem_) {
@@ -72,8 +74,43 @@ class VwParser : public LineParser {
       return;
     }
     std::iota(&token_words_[first_token_], &token_words_[tokens_], static_cast<uint32_t>(slots - block_->words.data()));
+    if (layout_.namespaces > 0) mark_namespaces(first_space);
     end_record(label, tokens_ - first_token_);
     if (!reads_labels()) block_->tags.emplace_back(tag);
+  }
+
+  /// Notes where the features of each of the schema's namespaces lie among the line's.
+  void mark_namespaces(size_t first_space) {
+    const std::vector<std::string>& names = setup_.schema.namespaces;
+    uint32_t* marks = block_->words.data() + block_->starts.back() + layout_.first_namespace();
+    std::fill_n(marks, 2 * names.size(), 0);
+    size_t next = 0;
+    for (size_t i = first_space; i < spaces_.size(); ++i) {
+      const std::string_view name = piece(spaces_[i].second);
+      // Lines mostly have their namespaces in one order.
+      const bool is_next = next < names.size() && names[next] == name;
+      const size_t index = is_next ? next : static_cast<size_t>(std::ranges::find(names, name) - names.begin());
+      if (index == names.size()) continue;
+      next = index + 1;
+      const auto first = static_cast<uint32_t>(spaces_[i].first - first_token_);
+      const auto count =
+          static_cast<uint32_t>((i + 1 < spaces_.size() ? spaces_[i + 1].first : tokens_) - spaces_[i].first);
+      uint32_t* mark = marks + 2 * index;
+      if (mark[1] == 0) mark[0] = first;
+      if (const uint32_t end = mark[0] + mark[1]; end < first) move_up(first, count, end, marks);
+      mark[1] += count;
+    }
+  }
+
+  /// A namespace has come a second time. Moves its `count` entries from `from` to `to`, where its earlier ones end.
+  void move_up(uint32_t from, uint32_t count, uint32_t to, uint32_t* marks) {
+    std::rotate(&entry_values_[to], &entry_values_[from], &entry_values_[from + count]);
+    const auto first_word = static_cast<uint32_t>(block_->starts.back() + layout_.fixed_words() + 1);
+    for (uint32_t& word : std::span(token_words_).subspan(first_token_, from + count)) {
+      if (word >= first_word + to) word = word >= first_word + from ? word - (from - to) : word + count;
+    }
+    for (size_t i = 0; i < layout_.namespaces; ++i)
+      marks[2 * i] += marks[2 * i] >= to && marks[2 * i + 1] > 0 ? count : 0;
   }
 
   /// Returns whether the line is a row.

@@ -48,6 +48,30 @@ void standardise_kernel(Records records, const ColumnTransform& shared, std::spa
   }
 }
 
+void add_ramps_kernel(Records records, const Ramps& shared, float* rows, size_t stride) {
+  const Ramps ramps = shared;
+  const Floats d;
+  for (const uint32_t* record : records) {
+    // Whole vectors spill over the end of each group. The next group mends that, and this mends the next row.
+    const FloatVector next_row = hn::LoadU(d, rows + stride);
+    float* out = rows + ramps.first_column;
+    size_t first = 0;
+    for (const Ramps::Group group : ramps.groups) {
+      const FloatVector x = hn::Set(d, std::bit_cast<float>(record[ramps.first_word + group.number]));
+      for (size_t i = first; i < first + group.ramps; i += hn::Lanes(d)) {
+        const FloatVector rise = hn::Mul(hn::Sub(x, hn::LoadU(d, ramps.start + i)), hn::LoadU(d, ramps.steepness + i));
+        const FloatVector ramp = hn::Sub(hn::Clamp(rise, hn::Zero(d), hn::Set(d, 1)), hn::LoadU(d, ramps.mean + i));
+        hn::StoreU(hn::IfThenElseZero(hn::Eq(x, x), ramp), d, out + i);
+      }
+      first += group.ramps;
+    }
+    hn::StoreU(hn::Zero(d), d, out + first);
+    out[first] = 1;
+    rows += stride;
+    hn::StoreU(next_row, d, rows);
+  }
+}
+
 size_t first_beyond_kernel(const float* values, size_t count, float limit) {
   const Floats d;
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
@@ -115,6 +139,7 @@ HWY_AFTER_NAMESPACE();
 namespace schuss::kernels {
 
 HWY_EXPORT(standardise_kernel);
+HWY_EXPORT(add_ramps_kernel);
 HWY_EXPORT(first_beyond_kernel);
 HWY_EXPORT(add_to_sums_kernel);
 HWY_EXPORT(scale_by_slot_kernel);
@@ -126,6 +151,9 @@ size_t scale_by_slot(const uint32_t* slots, std::span<float> values, std::span<c
 void standardise(Records records, const ColumnTransform& transform, std::span<const uint32_t> indicators, float* rows,
                  size_t stride) {
   HWY_DYNAMIC_DISPATCH(standardise_kernel)(records, transform, indicators, rows, stride);
+}
+void add_ramps(Records records, const Ramps& ramps, float* rows, size_t stride) {
+  HWY_DYNAMIC_DISPATCH(add_ramps_kernel)(records, ramps, rows, stride);
 }
 size_t first_beyond(const float* values, size_t count, float limit) {
   return HWY_DYNAMIC_DISPATCH(first_beyond_kernel)(values, count, limit);

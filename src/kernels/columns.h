@@ -25,6 +25,25 @@ struct ColumnTransform {
 void standardise(Records records, const ColumnTransform& transform, std::span<const uint32_t> indicators, float* rows,
                  size_t stride);
 
+/// Columns of clamp((x - start) * steepness, 0, 1) - mean, or 0 for a missing x. The arrays must lie in Buffers.
+struct Ramps {
+  /// Neighbouring ramps of one number.
+  struct Group {
+    uint32_t number;
+    uint32_t ramps;
+  };
+
+  size_t first_word;
+  size_t first_column;
+  std::span<const Group> groups;
+  const float* start;
+  const float* steepness;
+  const float* mean;
+};
+
+/// Overwrites each row from the first column on: with the ramps, a 1, and zeros. The rows must lie in a Buffer.
+void add_ramps(Records records, const Ramps& ramps, float* rows, size_t stride);
+
 /// The position of the first value larger in size than `limit`, or `count`.
 size_t first_beyond(const float* values, size_t count, float limit);
 

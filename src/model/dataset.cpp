@@ -4,18 +4,30 @@
 
 namespace schuss {
 
-Dataset::Dataset(Records records, const Featuriser& featuriser, ThreadPool& pool) {
+namespace {
+
+constexpr uint64_t kKeptBytes = uint64_t{24} << 20;
+
+}  // namespace
+
+Dataset::Dataset(Records records, const Featuriser& featuriser, ThreadPool& pool)
+    : featuriser_(std::make_shared<Featuriser>(featuriser)) {
+  const size_t added = records.empty() ? 0 : featuriser.added_words(records.front());
   constexpr size_t kPartWords = 16384;
   std::vector<size_t> starts = {0};
   for (size_t r = 0, words = 0; r < records.size(); ++r) {
-    words += featuriser.layout.words(records[r]);
+    words += featuriser.layout.words(records[r]) + added;
     if ((words < kPartWords || r + 1 - starts.back() < kernels::kLanes) && r + 1 < records.size()) continue;
     starts.push_back(r + 1);
     words_ += std::exchange(words, 0);
   }
-  kept_.resize(starts.size() - 1);
-  parallel_for(pool, kept_.size(), [&](size_t i) {
-    kept_[i] = std::make_shared<Batch>(featuriser.batch_of(records.subspan(starts[i], starts[i + 1] - starts[i])));
+  // Ramps are quicker to make than to fetch from memory. Folds keep five of these at once.
+  const bool keeps =
+      added * records.size() * sizeof(float) <= kKeptBytes / (featuriser.scales.crosses.empty() ? 16 : 2);
+  parts_.resize(starts.size() - 1);
+  parallel_for(pool, parts_.size(), [&](size_t i) {
+    const Records part = records.subspan(starts[i], starts[i + 1] - starts[i]);
+    parts_[i] = std::make_shared<Part>(keeps ? Part{{}, featuriser.batch_of(part)} : Part{{part.begin(), part.end()}});
   });
 }
 
@@ -23,28 +35,35 @@ Dataset::Dataset(const RowStore& store, uint64_t seed, RankRange range, const Fe
     : order_(std::make_shared<PassOrder>(store, seed, std::nullopt, range)),
       featuriser_(std::make_shared<Featuriser>(featuriser)),
       words_(store.bytes() / sizeof(uint32_t)) {
-  constexpr uint64_t kKeptBytes = uint64_t{24} << 20;
+  if (const Scales& scales = featuriser.scales; scales.knots.columns() > 0 || !scales.crosses.empty()) {
+    Scratch first;
+    PassOrder(store, seed, std::nullopt).read(0, first.window);
+    words_ += store.rows() * featuriser.added_words(first.window.records.front());
+    if (scales.crosses.empty()) return;
+  }
+  const uint64_t bytes = words_ * sizeof(uint32_t);
   // Scaling sparse entries costs as much as using them, and they take many passes. Two datasets may be alive at once.
-  const bool is_worth_memory = featuriser.layout.has_entries && 4 * store.bytes() <= store.spare_bytes();
-  if (store.bytes() > kKeptBytes && !is_worth_memory) return;
-  kept_.resize(parts());
-  parallel_for(pool, kept_.size(), [&](size_t i) {
+  const bool is_worth_memory = featuriser.layout.has_entries && 4 * bytes <= store.spare_bytes();
+  if (bytes > kKeptBytes && !is_worth_memory) return;
+  parts_.resize(parts());
+  parallel_for(pool, parts_.size(), [&](size_t i) {
     Scratch scratch;
     part(i, scratch);
-    kept_[i] = std::make_shared<Batch>(std::move(scratch.batch));
+    parts_[i] = std::make_shared<Part>(Part{{}, std::move(scratch.batch)});
   });
   order_.reset();
 }
 
 void Dataset::append(const Dataset& other) {
-  kept_.insert(kept_.end(), other.kept_.begin(), other.kept_.end());
+  parts_.insert(parts_.end(), other.parts_.begin(), other.parts_.end());
+  featuriser_ = other.featuriser_;
   words_ += other.words_;
 }
 
 kernels::Rows Dataset::part(size_t index, Scratch& scratch) const {
-  if (!order_) return kept_[index]->rows();
-  order_->read(index, scratch.window);
-  featuriser_->fill(scratch.window.records, scratch.batch);
+  if (!order_ && parts_[index]->records.empty()) return parts_[index]->batch.rows();
+  if (order_) order_->read(index, scratch.window);
+  featuriser_->fill(order_ ? Records(scratch.window.records) : Records(parts_[index]->records), scratch.batch);
   return scratch.batch.rows();
 }
 

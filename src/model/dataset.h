@@ -21,21 +21,27 @@ class Dataset {
   };
 
   Dataset() = default;
-  /// Makes the features once and keeps them.
+  /// Makes the features once and keeps them, unless knots and crosses make them too large. It then refers to the
+  /// records' words and to the parts of the featuriser.
   Dataset(Records records, const Featuriser& featuriser, ThreadPool& pool);
   /// Makes them anew on each use, unless keeping them is cheap. Refers to the store and to the parts of the featuriser.
   Dataset(const RowStore& store, uint64_t seed, RankRange range, const Featuriser& featuriser, ThreadPool& pool);
 
-  /// Both must keep their features.
+  /// Both must have been made from records, with one featuriser.
   void append(const Dataset& other);
 
-  size_t parts() const { return order_ ? order_->windows() : kept_.size(); }
+  size_t parts() const { return order_ ? order_->windows() : parts_.size(); }
   kernels::Rows part(size_t index, Scratch& scratch) const;
-  /// The 32-bit words of all records, as a measure of the work in one pass.
+  /// The 32-bit words of all rows, as a measure of the work in one pass.
   uint64_t words() const { return words_; }
 
  private:
-  std::vector<std::shared_ptr<const Batch>> kept_;
+  struct Part {
+    std::vector<const uint32_t*> records;  ///< Empty if the batch is kept.
+    Batch batch;
+  };
+
+  std::vector<std::shared_ptr<const Part>> parts_;
   std::shared_ptr<const PassOrder> order_;
   std::shared_ptr<const Featuriser> featuriser_;
   uint64_t words_ = 0;

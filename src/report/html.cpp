@@ -52,6 +52,14 @@ Json strongest_weights(const Inspection& inspection) {
   return json;
 }
 
+Json strongest_curves(const Inspection& inspection) {
+  constexpr size_t kShown = 24;
+  Json json = Json::array();
+  for (const NumberCurve& curve : std::span(inspection.curves).first(std::min(kShown, inspection.curves.size())))
+    json.push_back({{"name", curve.name}, {"x", curve.x}, {"y", curve.y}, {"effect", curve.effect}});
+  return json;
+}
+
 }  // namespace
 
 std::string to_html(const Summary& summary, const Inspection& inspection, std::string_view command_line) {
@@ -68,6 +76,7 @@ std::string to_html(const Summary& summary, const Inspection& inspection, std::s
                     {"calibration", points_json(detail.calibration)},
                     {"confusion", {{"classes", detail.confusion_classes}, {"counts", detail.confusion}}},
                     {"residuals", points_json(detail.residuals)},
+                    {"curves", strongest_curves(inspection)},
                     {"weights", strongest_weights(inspection)}});
 }
 

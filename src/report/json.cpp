@@ -4,6 +4,7 @@
 
 #include <unordered_set>
 
+#include "base/text.h"
 #include "metrics/diagnosis.h"
 
 namespace schuss {
@@ -46,6 +47,7 @@ void add_model(const ModelDescription& model, Json& json) {
     settings[setting.name] = setting.value.empty()                              ? Json(true)
                              : number.is_number() && setting.name != "positive" ? number
                                                                                 : Json(setting.value);
+    if (setting.name == "cross") settings[setting.name] = split(setting.value, '\n');
   }
   add_columns(model, json);
 }
@@ -176,6 +178,12 @@ std::string to_json(const Inspection& inspection) {
     while (!taken.insert(name).second) name += '\'';
     weights.emplace_back(name, per_class(weight.values, inspection.model.classes));
     effects.emplace_back(std::move(name), weight.effect);
+  }
+  for (const NumberCurve& curve : inspection.curves) {
+    Json& entry = json["curves"][curve.name] = {{"effect", curve.effect}, {"x", curve.x}};
+    if (curve.y.size() == 1) entry["y"] = curve.y[0];
+    for (size_t k = 0; k < curve.y.size() && curve.y.size() > 1; ++k)
+      entry["y"][inspection.model.classes[k]] = curve.y[k];
   }
   json["weights"] = nullptr;
   json["effects"] = std::move(effects);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/text.h"
@@ -63,9 +64,9 @@ std::string label_text(const ModelDescription& model) {
 std::string settings_text(const ModelDescription& model, std::string_view heading, bool chosen) {
   std::vector<std::string> words;
   for (const Setting& setting : model.settings) {
-    if (setting.chosen == chosen)
-      words.push_back(
-          fmt::format("--{}{}{}", setting.name, setting.value.empty() ? "" : " ", printable(setting.value)));
+    if (setting.chosen != chosen) continue;
+    for (const std::string_view item : split(setting.value, '\n'))
+      words.push_back(fmt::format("--{}{}{}", setting.name, item.empty() ? "" : " ", printable(item)));
   }
   return words.empty() ? "" : line(heading, join(words, " "));
 }
@@ -104,6 +105,26 @@ std::string weight_line(const std::vector<double>& values, std::string_view effe
   if (values.size() > 1)
     name += fmt::format(" (for {})", in_quotes(classes[static_cast<size_t>(largest - values.begin())]));
   return fmt::format("{:>14.7g} {:>10}  {}\n", *largest, effect, name);
+}
+
+/// A bar for the height at each point. Of several classes, shows the one whose curve spans the most.
+std::string curve_line(const NumberCurve& curve, const std::vector<std::string>& classes) {
+  constexpr std::array<std::string_view, 8> kBars = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  constexpr size_t kMostBars = 34;
+  const auto span_of = [](const std::vector<double>& y) { return std::ranges::max(y) - std::ranges::min(y); };
+  const auto widest = std::ranges::max_element(curve.y, {}, span_of);
+  const auto [low, high] = std::ranges::minmax(*widest);
+  const size_t shown = std::min(kMostBars, curve.x.size());
+  std::string bars;
+  for (size_t i = 0; i < shown; ++i) {
+    const double height = (*widest)[i * (curve.x.size() - 1) / (shown - 1)];
+    bars += kBars[high > low ? static_cast<size_t>(7.999 * (height - low) / (high - low)) : 0];
+  }
+  const std::string of_class =
+      curve.y.size() > 1 ? fmt::format(" (for {})", in_quotes(classes[static_cast<size_t>(widest - curve.y.begin())]))
+                         : "";
+  return fmt::format("{:>10.3g} {:>10.3g} {:>10.3g}  {} {:g} {} {:g}{}\n", low, high, curve.effect,
+                     printable(curve.name) + ":", curve.x.front(), bars, curve.x.back(), of_class);
 }
 
 }  // namespace
@@ -148,6 +169,10 @@ std::string to_text(const Inspection& inspection, size_t most_weights) {
   text += line("Collisions", collisions_text(inspection.collisions));
   if (inspection.words_are_weighted)
     text += line("Note", "The weight of a word applies to its tf-idf share of the row's text.");
+  if (!inspection.curves.empty())
+    text += fmt::format("\n{:>10} {:>10} {:>10}  {}\n", "lowest", "highest", "effect", "curve");
+  for (const NumberCurve& curve : std::span(inspection.curves).first(std::min(most_weights, inspection.curves.size())))
+    text += curve_line(curve, model.classes);
   text += fmt::format("\n{:>14} {:>10}  {}\n", "weight", "effect", "feature") +
           weight_line(inspection.intercept, "", "(intercept)", model.classes);
   const size_t shown = std::min(most_weights, inspection.weights.size());

@@ -42,6 +42,7 @@ ModelDescription ModelData::describe() const {
 void ModelData::check() const {
   schema.check();
   scales.check(schema.layout());
+  scales.crosses.check(schema.layout(), vocabulary->slots());
   expect_well_formed(vocabulary->fields() == schema.columns.size() && target.loss <= Loss::kPoisson);
   const size_t classes = target.classes.size();
   expect_well_formed(target.has_classes() == schema.label_is_class && classes <= kMostClasses);

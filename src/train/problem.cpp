@@ -7,6 +7,7 @@
 #include "base/memory_limit.h"
 #include "base/text.h"
 #include "cuda/cuda_objective.h"
+#include "features/extend_features.h"
 #include "features/fit_target.h"
 #include "train/validation_file.h"
 
@@ -42,6 +43,8 @@ Problem::Problem(Session& session, Input& input, const ModelData* known) : sessi
   survey_ = surveyor_->survey();
   check_has_rows(survey_, reading_.left_out, input.name());
   known != nullptr ? adopt(*known) : fit_new();
+  if (known == nullptr)
+    extend_features(session.options(), reading_.schema, survey_, true, *reading_.vocabulary, scales_, session.pool());
   shape().check_size();
   if (session.options().validate) {
     validation_ = read_validation_file(session, reading_.schema, *reading_.vocabulary, target_, reading_.labels);
@@ -102,6 +105,8 @@ bool Problem::set_scaling(Scaling scaling) {
   Scales scales = fit_scales(reading_.schema, survey_, scaling, session_.pool());
   fit_entry_scales(reading_.schema, *reading_.vocabulary, survey_, scaling, scales);
   scales.categories = scales_.categories;
+  scales.knots = std::move(scales_.knots);
+  scales.crosses = std::move(scales_.crosses);
   const bool changes =
       scales.low != scales_.low || scales.high != scales_.high || scales.text_length != scales_.text_length;
   scales_ = std::move(scales);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/inference.h"
+#include "formats/namespaces.h"
 #include "train/label_gate.h"
 
 namespace schuss {
@@ -51,6 +52,7 @@ void read_all(Session& session, Input& input, Purpose purpose, const ModelData* 
   SchemaInference inference(input, options, session.pool());
   const auto try_reading = [&] {
     reading = {.schema = inference.schema()};
+    if (purpose == Purpose::kPack) reading.schema.namespaces = namespaces_of(input);  // any may be crossed later
     reading.vocabulary = std::make_shared<Vocabulary>(reading.schema, inference.bits(reading.schema));
     Reader::Stages stages = begin();
     stages.admit_label = gate_for_new_labels(reading.schema, options);

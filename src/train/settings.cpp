@@ -65,7 +65,8 @@ void adopt_model_settings(const std::vector<Setting>& stored, Options& options) 
   for (const OptionSpec& spec : option_table()) {
     const std::optional<std::string> then = value_in(stored, spec.name);
     const std::optional<std::string> now = spec.get(options);
-    const bool is_fixed = is_one_of(spec.name, {"ngrams", "loss", "positive", "quantile", "huber-delta", "no-scale"});
+    const bool is_fixed =
+        is_one_of(spec.name, {"knots", "cross", "ngrams", "loss", "positive", "quantile", "huber-delta", "no-scale"});
     if (is_fixed && now && now != then)
       fail<UsageError>("--{} differs from the model's, and cannot change. Leave it out", spec.name);
     const bool is_kept = is_fixed || is_one_of(spec.name, {"l1", "l2", "class-weight"}) ||

@@ -109,11 +109,12 @@ class StreamRun {
     descent_->extend(model_.vocabulary->slots(), model_.vocabulary->own_slots());
     std::swap(recent_[0], recent_[1]);
     auto& [batch, costs] = recent_[1];
-    Featuriser{layout_, model_.scales, model_.target, coding_}.fill(records, batch);
+    Featuriser{layout_, model_.scales, model_.target, coding_, {}, false}.fill(records, batch);
     double unit = model_.target.cost_unit();
     if (running_scales_)
       running_scales_->follow(layout_, records, model_.vocabulary->scaled_slots(), batch, model_.scales, model_.target,
                               changes_);
+    model_.scales.crosses.append(layout_, records, batch);
     order_.add(batch.labels);
     if (std::exchange(lacks_confidence_, false))
       descent_->gain_confidence(batch.rows(), static_cast<double>(model_.rows) / static_cast<double>(batch.count));

@@ -4,6 +4,7 @@
 
 #include "base/archive.h"
 #include "base/fail.h"
+#include "features/extend_features.h"
 #include "features/fit_scales.h"
 #include "features/fit_target.h"
 #include "formats/inference.h"
@@ -87,6 +88,7 @@ StreamStart start_stream(Session& session, const Input& input, const ModelData* 
         fit_scales(model.schema, head->survey, options.no_scale ? Scaling::kNone : Scaling::kStandard, session.pool());
     if (!options.no_scale && model.schema.format != Format::kCsv)
       fit_entry_scales(model.schema, head->vocabulary, head->survey, Scaling::kStandard, model.scales);
+    extend_features(options, model.schema, head->survey, false, head->vocabulary, model.scales, session.pool());
   }
 
   const Survey& survey = head->survey;
@@ -118,6 +120,7 @@ StreamStart start_stream(Session& session, const Input& input, const ModelData* 
   start.rate = settings.rule.rate;
   if (known == nullptr)
     model.vocabulary = stream_vocabulary(model.schema, std::move(head->vocabulary), input.head_is_everything());
+  if (known == nullptr && !model.scales.crosses.empty()) model.vocabulary->share_table();
 
   if (options.no_scale) return start;
   if (known == nullptr) {  // from here on, the running scales decide what is wild

@@ -99,6 +99,32 @@ function weightsCard({ weights }) {
   return node;
 }
 
+/** Of many classes, it draws the eight whose curves span the most. */
+function curvesCard({ curves, result }) {
+  let shown = curves[0];
+  const configure = () => {
+    const span = (heights) => Math.max(...heights) - Math.min(...heights);
+    const outputs = shown.y.map((heights, k) => ({ heights, name: shown.y.length > 1 ? result.classes[k] : shown.name }));
+    const widest = outputs.sort((a, b) => span(b.heights) - span(a.heights)).slice(0, 8);
+    const datasets = widest.map(({ heights, name }, k) => {
+      const points = heights.map((y, i) => ({ x: shown.x[i], y }));
+      return line(shortened(name, 30), points, seriesColour(k));
+    });
+    const across = axis(shortened(shown.name, 60), { min: shown.x[0], max: shown.x.at(-1) });
+    const unit = result.classes ? "score" : result.loss === "poisson" ? `log ${result.label}` : result.label;
+    return plot([...datasets, level("Average", 0, shown.x)], across, axis(`added to ${shortened(unit, 40)}`));
+  };
+  const names = Object.fromEntries(curves.map((curve, i) => [i, shortened(curve.name, 24)]));
+  const choice = switcher("Column", names, (i) => {
+    shown = curves[i];
+    node.draw();
+  });
+  choice.style.flexWrap = "wrap";
+  const caption = "What each number adds to the prediction, all else being equal. The strongest comes first.";
+  const node = chartCard("Curves", caption, configure, [choice]);
+  return wide(node);
+}
+
 function trainPage(report) {
   const { result, trace } = report;
   const { state, finding, advice } = result.diagnosis;
@@ -112,6 +138,7 @@ function trainPage(report) {
     report.calibration.length > 0 && calibrationCard(report),
     report.residuals.length > 0 && residualsCard(report),
     report.weights.length > 0 && weightsCard(report),
+    report.curves.length > 0 && curvesCard(report),
     report.confusion.counts.length > 0 && confusionCard(report),
     columnsCard(result),
     commandCard(report),
