@@ -33,6 +33,7 @@ endif()
 include(cmake/modules.cmake)
 include(cmake/unity.cmake)
 
+find_library(BLIS_LIBRARY blis REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
@@ -47,7 +48,7 @@ set_target_properties(schuss_library PROPERTIES OUTPUT_NAME schuss)
 target_include_directories(schuss_library PUBLIC include src)
 target_link_libraries(schuss_library
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::native ${CMAKE_DL_LIBS})
+  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::native ${BLIS_LIBRARY} ${CMAKE_DL_LIBS})
 include(src/report/page/embed.cmake)
 embed_report_page(schuss_library)
 set_source_files_properties(src/api/model.cpp PROPERTIES COMPILE_DEFINITIONS SCHUSS_VERSION="${PROJECT_VERSION}")

@@ -108,6 +108,12 @@ inline ModelKind model_kind(const Options& options) {
                                                         : ModelKind::kLinear);
 }
 
+/// The size of each model where the options leave it open.
+inline uint64_t factor_rank(const Options& options) { return options.rank.value_or(8); }
+inline std::vector<uint64_t> hidden_layers(const Options& options) {
+  return options.hidden.empty() ? std::vector<uint64_t>{128, 64} : options.hidden;
+}
+
 enum class Command : uint8_t { kTrain, kPredict, kEval, kPack, kCurve, kCompare };
 
 /// One row of the table from which flags, keywords and the reference page are made.

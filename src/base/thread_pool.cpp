@@ -5,14 +5,11 @@
 #include <chrono>
 
 namespace schuss {
-namespace {
 
 size_t usable_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<size_t>(CPU_COUNT(&cores)) : 1;
 }
-
-}  // namespace
 
 void Signal::wait_for_change(uint32_t seen) const {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(300);

@@ -8,6 +8,9 @@
 
 namespace schuss {
 
+/// Those that the process may run on.
+size_t usable_cores();
+
 /// A counter that threads can wait on. Waits are usually shorter than a sleep and a wake-up, so they spin first.
 class Signal {
  public:

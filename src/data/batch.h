@@ -26,6 +26,10 @@ struct Batch {
             slots.data(), data(values), labels.data(), data(weights), data(offsets)};
   }
 
+  /// The rows must have the same columns, and a sparse block if these have one.
+  void append(const kernels::Rows& more);
+  void clear();
+
   void serialize(auto& archive) { archive(count, columns, dense, starts, slots, values, labels, weights, offsets); }
 };
 

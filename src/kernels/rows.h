@@ -50,4 +50,11 @@ struct Table {
   Table<const float> view() const { return {dense, sparse, width, planes}; }
 };
 
+/// In a factorisation machine, each feature has a block of floats for each output: a weight, its factors and padding.
+struct Factors {
+  size_t rank;
+  size_t block;
+  float pair_sign;
+};
+
 }  // namespace schuss::kernels

@@ -13,6 +13,7 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include "kernels/loss-inl.h"
 #include "kernels/update.h"
 #include "kernels/vector-inl.h"
 
@@ -33,6 +34,12 @@ struct Cell {
 template <class V>
 HWY_INLINE V soft_threshold(V x, V amount) {
   return hn::Sub(x, hn::Clamp(x, hn::Neg(amount), amount));
+}
+
+/// A moving average without new terms would sink into the subnormal numbers, which many processors take long over.
+template <class D, class V>
+HWY_INLINE V unless_tiny(D d, V x) {
+  return hn::IfThenZeroElse(hn::Lt(hn::Abs(x), hn::Set(d, 1e-30F)), x);
 }
 
 /// The schedule, and what all rules have in common.
@@ -133,7 +140,7 @@ class Momentum : public Rule {
 
   template <class D, class V>
   HWY_INLINE void step(Cell<D> cell, V g, V rate, V /*share*/) const {
-    const V velocity = hn::MulAdd(cell[1], hn::Set(D(), kKept), g);
+    const V velocity = unless_tiny(D(), hn::MulAdd(cell[1], hn::Set(D(), kKept), g));
     cell.set(1, velocity);
     cell.set(0, hn::NegMulAdd(rate, velocity, cell[0]));
   }
@@ -160,9 +167,9 @@ class Adam : public Rule {
   template <class D, class V>
   HWY_INLINE void step(Cell<D> cell, V g, V rate, V /*share*/) const {
     const D d;
-    const V mean = hn::MulAdd(hn::Sub(g, cell[1]), hn::Set(d, 1 - kMeanKept), cell[1]);
+    const V mean = unless_tiny(d, hn::MulAdd(hn::Sub(g, cell[1]), hn::Set(d, 1 - kMeanKept), cell[1]));
     cell.set(1, mean);
-    cell.set(2, hn::MulAdd(hn::MulSub(g, g, cell[2]), hn::Set(d, 1 - kSquareKept), cell[2]));
+    cell.set(2, unless_tiny(d, hn::MulAdd(hn::MulSub(g, g, cell[2]), hn::Set(d, 1 - kSquareKept), cell[2])));
     cell.set(0, hn::NegMulAdd(hn::Mul(rate, hn::Set(d, mean_correction_)), hn::Div(mean, spread(cell)), cell[0]));
   }
   template <class D, class V>
@@ -245,6 +252,30 @@ class Ftrl : public Rule {
  private:
   float first_root_;
 };
+
+struct RowStep {
+  float slope;
+  float rate;
+};
+
+/// The step for one row. Its `reach` is how far a step of unit rate and slope would move its score.
+template <class R>
+HWY_INLINE RowStep row_step(const R& rule, const LossFunction& loss, const Rows& rows, size_t row, float score,
+                            float reach) {
+  const OneFloat d;
+  const auto h = hn::Set(d, score);
+  const auto y = hn::Set(d, rows.labels[row]);
+  float slope = hn::GetLane(loss_slope(d, loss, h, y));
+  float curvature = hn::GetLane(loss_curvature(d, loss, h, y));
+  if (rows.weights != nullptr) {
+    slope *= rows.weights[row];
+    curvature *= rows.weights[row];
+  }
+  // The implicit step for a quadratic of this curvature: however high the rate, the score stops short of the label.
+  float rate = rule.rate();
+  if constexpr (R::kDamped) rate /= 1 + rate * curvature * reach;
+  return {slope, rate};
+}
 
 /// Calls body(rule) with the rule that the updater asks for.
 template <class Body>

@@ -72,18 +72,7 @@ HWY_NOINLINE void descend_rows(R rule, const Updater updater, const LossFunction
     if (rows.offsets != nullptr) forward.score += rows.offsets[r];
     scores[r] = forward.score;
 
-    const OneVector h = hn::Set(d1, forward.score);
-    const OneVector y = hn::Set(d1, rows.labels[r]);
-    float slope = hn::GetLane(loss_slope(d1, loss, h, y));
-    float curvature = hn::GetLane(loss_curvature(d1, loss, h, y));
-    if (rows.weights != nullptr) {
-      slope *= rows.weights[r];
-      curvature *= rows.weights[r];
-    }
-    // The implicit step for a quadratic of this curvature: however high the rate, the score stops short of the label.
-    float rate = rule.rate();
-    if constexpr (R::kDamped) rate /= 1 + rate * curvature * forward.reach;
-
+    const auto [slope, rate] = row_step(rule, loss, rows, r, forward.score, forward.reach);
     for (size_t j = 0; j < updater.dense_size; j += hn::Lanes(d)) {
       rule.step(Cell<Floats>{updater.table.dense + j, updater.dense_size},
                 hn::Mul(hn::LoadU(d, x + j), hn::Set(d, slope)), hn::Set(d, rate), hn::LoadU(d, updater.penalised + j));
@@ -102,11 +91,13 @@ HWY_NOINLINE void descend_rows(R rule, const Updater updater, const LossFunction
 
 /// Calls visit(lanes, cell, share, gradient) for the dense block and for slot_at(0) to slot_at(slots - 1).
 template <class SlotAt, class Visit>
-HWY_INLINE void for_each_cell(const Updater updater, Table<float> gradient, size_t slots, SlotAt slot_at, Visit visit) {
+HWY_INLINE void for_each_cell(const Updater updater, Table<float> gradient, bool is_packed, size_t slots,
+                              SlotAt slot_at, Visit visit) {
   const Floats d;
-  for (size_t j = 0; j < updater.dense_size; j += hn::Lanes(d)) {
+  const size_t end = HWY_MIN(updater.dense_end, updater.dense_size);
+  for (size_t j = updater.dense_first; j < end; j += hn::Lanes(d)) {
     visit(d, Cell<Floats>{updater.table.dense + j, updater.dense_size}, hn::LoadU(d, updater.penalised + j),
-          gradient.dense + j);
+          gradient.dense + (is_packed ? j - updater.dense_first : j));
   }
   const auto visit_slots = [&](auto lanes) HWY_ATTR {
     const size_t width = known_width(lanes, updater.table.width);
@@ -114,7 +105,7 @@ HWY_INLINE void for_each_cell(const Updater updater, Table<float> gradient, size
       const size_t slot = slot_at(i);
       for (size_t k = 0; k < width; k += hn::Lanes(lanes)) {
         visit(lanes, Cell<decltype(lanes)>{updater.table.sparse + slot * updater.table.planes * width + k, width},
-              hn::Set(lanes, 1), gradient.sparse + slot * width + k);
+              hn::Set(lanes, 1), gradient.sparse + (is_packed ? i : slot) * width + k);
       }
     }
   };
@@ -135,24 +126,26 @@ void catch_up_kernel(const Updater& updater, const uint32_t* slots, size_t count
   with_rule(updater, [&]<class R>(const R rule) HWY_ATTR {
     if (!rule.lazy()) return;
     const auto slot_at = [=](size_t i) { return ends_epoch ? i : size_t{slots[i]}; };
-    for_each_cell(updater, updater.table, count, slot_at, [&]<class D>(D, auto cell, auto share, float*) HWY_ATTR {
-      rule.catch_up(cell, share);
-      if constexpr (requires { R::kTimePlane; }) {
-        if (ends_epoch) cell.set(R::kTimePlane, hn::Zero(D()));
-      }
-    });
+    for_each_cell(updater, updater.table, false, count, slot_at,
+                  [&]<class D>(D, auto cell, auto share, float*) HWY_ATTR {
+                    rule.catch_up(cell, share);
+                    if constexpr (requires { R::kTimePlane; }) {
+                      if (ends_epoch) cell.set(R::kTimePlane, hn::Zero(D()));
+                    }
+                  });
   });
   if (ends_epoch) updater.clock->epoch = updater.clock->time;
 }
 
-void step_kernel(const Updater& updater, Table<float> gradient, float scale, std::span<const uint32_t> slots) {
+void step_kernel(const Updater& updater, Table<float> gradient, bool is_packed, float scale,
+                 std::span<const uint32_t> slots) {
   with_rule(updater, [&]<class R>(R rule) HWY_ATTR {
     const float rate = rule.rate();
     const auto visit = [&](auto d, auto cell, auto share, float* sum) HWY_ATTR {
       rule.step(cell, hn::Mul(hn::LoadU(d, sum), hn::Set(d, scale)), hn::Set(d, rate), share);
       hn::StoreU(hn::Zero(d), d, sum);
     };
-    for_each_cell(updater, gradient, slots.size(), [=](size_t i) { return size_t{slots[i]}; }, visit);
+    for_each_cell(updater, gradient, is_packed, slots.size(), [=](size_t i) { return size_t{slots[i]}; }, visit);
     rule.tick();
     *updater.clock = rule.clock();
   });
@@ -178,7 +171,13 @@ void catch_up_all(const Updater& updater, size_t slots) {
   HWY_DYNAMIC_DISPATCH(catch_up_kernel)(updater, nullptr, slots, true);
 }
 void step(const Updater& updater, Table<float> gradient, float scale, std::span<const uint32_t> slots) {
-  HWY_DYNAMIC_DISPATCH(step_kernel)(updater, gradient, scale, slots);
+  HWY_DYNAMIC_DISPATCH(step_kernel)(updater, gradient, false, scale, slots);
+}
+
+void step_packed(const Updater& updater, float* gradient, float scale, std::span<const uint32_t> slots) {
+  const size_t dense_floats = HWY_MIN(updater.dense_end, updater.dense_size) - updater.dense_first;
+  HWY_DYNAMIC_DISPATCH(step_kernel)(updater, {gradient, gradient + dense_floats, updater.table.width, 1}, true, scale,
+                                    slots);
 }
 
 }  // namespace schuss::kernels

@@ -51,6 +51,8 @@ struct Updater {
   Table<float> table;
   size_t dense_size;       ///< Floats in one dense plane.
   const float* penalised;  ///< A dense plane of 1, with 0 for the intercept.
+  size_t dense_first = 0;  ///< All but descend() keep to this stretch of the dense block.
+  size_t dense_end = SIZE_MAX;
 };
 
 /// Stochastic descent for one output: scores each row and steps, in one visit to its weights.
@@ -64,5 +66,7 @@ void catch_up_all(const Updater& updater, size_t slots);
 /// One step along scale * gradient, which is zero outside the dense block and `slots`. Leaves the gradient zero.
 /// A slot may come more than once unless the rule has inertia.
 void step(const Updater& updater, Table<float> gradient, float scale, std::span<const uint32_t> slots);
+/// The same, where the gradient holds the stretch of the dense block and then only these slots, which are distinct.
+void step_packed(const Updater& updater, float* gradient, float scale, std::span<const uint32_t> slots);
 
 }  // namespace schuss::kernels

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "base/pipeline.h"
-#include "kernels/linear.h"
+
 #include "kernels/vectors.h"
 
 namespace schuss {
@@ -34,6 +34,7 @@ double CpuObjective::evaluate(const Weights& weights, Weights& gradient) {
     for (size_t i = ticket.index * dataset_.parts() / groups; i < (ticket.index + 1) * dataset_.parts() / groups; ++i) {
       add_part(dataset_.part(i, worker.scratch), weights, worker, sums);
     }
+    if (sums.rows_in_floats > 0) sums.carry();
   };
   const auto add_group = [&](Ticket ticket) {
     const Sums& sums = groups_[ticket.slot];
@@ -50,19 +51,23 @@ double CpuObjective::evaluate(const Weights& weights, Weights& gradient) {
 }
 
 void CpuObjective::add_part(const kernels::Rows& part, const Weights& weights, Worker& worker, Sums& sums) const {
-  // A tile stays in the first-level cache between its scores and its gradient.
-  const size_t tile = std::clamp<size_t>(4096 / part.stride / 8 * 8, 8, 256);
+  const Shape& shape = weights.shape;
+  const size_t tile = ModelPass::tile_rows(shape);
   float* scores = scratch(worker.scores, tile * loss_.width());
-  float* slopes = scratch(worker.slopes, tile * loss_.width());
   for (size_t first = 0; first < part.count; first += tile) {
     const kernels::Rows rows = part.slice(first, std::min(tile, part.count - first));
-    kernels::score(rows, weights.view(), scores);
+    worker.pass.forward(shape, weights.view(), rows, scores);
     sums.cost += kernels::costs(loss_, rows, scores, scratch(worker.costs, tile));
-    kernels::slopes(loss_, rows, scores, slopes);
-    kernels::accumulate(rows, slopes, sums.gradient.table());
+    worker.pass.backward(shape, weights.view(), loss_, rows, scores, sums.gradient.table());
   }
   sums.weight += total_weight(part);
-  for (size_t i = 0; i < sums.dense.size(); ++i) sums.dense[i] += std::exchange(sums.gradient.values[i], 0.0F);
+  sums.rows_in_floats += part.count;
+  if (sums.rows_in_floats >= 8 * std::min<size_t>(shape.width, 128)) sums.carry();
+}
+
+void CpuObjective::Sums::carry() {
+  for (size_t i = 0; i < dense.size(); ++i) dense[i] += std::exchange(gradient.values[i], 0.0F);
+  rows_in_floats = 0;
 }
 
 }  // namespace schuss

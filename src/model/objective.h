@@ -4,6 +4,7 @@
 
 #include "kernels/loss.h"
 #include "model/dataset.h"
+#include "model/scores.h"
 #include "model/weights.h"
 
 namespace schuss {
@@ -31,12 +32,15 @@ class CpuObjective : public Objective {
     double weight = 0;
     Weights gradient;
     std::vector<double> dense;
+    size_t rows_in_floats = 0;
+
+    void carry();
   };
   struct Worker {
     Dataset::Scratch scratch;
     Buffer<float> scores;
     Buffer<float> costs;
-    Buffer<float> slopes;
+    ModelPass pass;
   };
 
   void add_part(const kernels::Rows& part, const Weights& weights, Worker& worker, Sums& sums) const;

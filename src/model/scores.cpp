@@ -1,11 +1,58 @@
 #include "model/scores.h"
 
+#include <algorithm>
+
+#include "kernels/factors.h"
 #include "kernels/linear.h"
 
 namespace schuss {
 
-void score(const Weights& weights, const kernels::Rows& rows, float* scores) {
-  kernels::score(rows, weights.view(), scores);
+size_t ModelPass::tile_rows(const Shape& shape) {
+  // BLIS multiplies without first packing its operands while one of the sizes is at most 200.
+  if (shape.kind == ModelKind::kMlp) return 192;
+  if (shape.kind == ModelKind::kFm) return 32;
+  return std::clamp<size_t>(4096 / round_up(shape.columns, kernels::kLanes) / 8 * 8, 8, 256);
+}
+
+void ModelPass::forward(const Shape& shape, kernels::Table<const float> weights, const kernels::Rows& rows,
+                        float* scores) {
+  if (shape.kind == ModelKind::kFm) {
+    kernels::score_factors(rows, weights, shape.factors(), shape.score_width(), scores,
+                           scratch(factor_sums_, rows.count * shape.width));
+  } else if (shape.kind == ModelKind::kMlp) {
+    network_.make_room(shape, rows.count);
+    network_.forward(weights, rows, 0);
+    std::copy_n(network_.scores(), rows.count * shape.score_width(), scores);
+  } else {
+    kernels::score(rows, weights, scores);
+  }
+}
+
+void ModelPass::backward(const Shape& shape, kernels::Table<const float> weights, const kernels::LossFunction& loss,
+                         const kernels::Rows& rows, const float* scores, kernels::Table<float> gradient) {
+  if (shape.kind == ModelKind::kMlp) {
+    network_.backward(weights, loss, rows, 0);
+    for (size_t l = 0; const Layer& layer : network_.layers())
+      network_.gradient(l++, 0, layer.inputs, rows, kernels::Result::kIsAdded, gradient.dense + layer.offset);
+    if (rows.starts != nullptr) kernels::accumulate(sparse_part(rows), network_.first_slopes(), gradient);
+    return;
+  }
+  kernels::slopes(loss, rows, scores, scratch(slopes_, rows.count * shape.score_width()));
+  if (shape.kind == ModelKind::kFm) {
+    kernels::accumulate_factors(rows, weights, shape.factors(), shape.score_width(), slopes_.data(),
+                                factor_sums_.data(), gradient);
+  } else {
+    kernels::accumulate(rows, slopes_.data(), gradient);
+  }
+}
+
+void score(const Shape& shape, kernels::Table<const float> weights, const kernels::Rows& rows, float* scores) {
+  if (shape.is_linear()) return kernels::score(rows, weights, scores);
+  ModelPass pass;
+  const size_t tile = ModelPass::tile_rows(shape);
+  for (size_t first = 0; first < rows.count; first += tile)
+    pass.forward(shape, weights, rows.slice(first, std::min(tile, rows.count - first)),
+                 scores + first * shape.score_width());
 }
 
 }  // namespace schuss

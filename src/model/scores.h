@@ -1,11 +1,34 @@
 #pragma once
 
+#include "kernels/loss.h"
 #include "kernels/rows.h"
+#include "model/network.h"
 #include "model/weights.h"
 
 namespace schuss {
 
-/// Writes weights.shape.score_width() floats for each row, whatever the model. `scores` must lie in a Buffer.
-void score(const Weights& weights, const kernels::Rows& rows, float* scores);
+/// The forward and backward pass of any model, with one thread's scratch.
+class ModelPass {
+ public:
+  /// The most rows for one call, so that what the backward pass needs is still in the cache.
+  static size_t tile_rows(const Shape& shape);
+
+  /// Writes shape.score_width() floats for each row. `scores` must lie in a Buffer.
+  void forward(const Shape& shape, kernels::Table<const float> weights, const kernels::Rows& rows, float* scores);
+  /// Adds the weighted gradient of the loss, for the rows that forward() has just scored.
+  void backward(const Shape& shape, kernels::Table<const float> weights, const kernels::LossFunction& loss,
+                const kernels::Rows& rows, const float* scores, kernels::Table<float> gradient);
+
+ private:
+  Buffer<float> slopes_;
+  Buffer<float> factor_sums_;
+  NetworkPass network_;
+};
+
+/// The forward pass for any number of rows.
+void score(const Shape& shape, kernels::Table<const float> weights, const kernels::Rows& rows, float* scores);
+inline void score(const Weights& weights, const kernels::Rows& rows, float* scores) {
+  score(weights.shape, weights.view(), rows, scores);
+}
 
 }  // namespace schuss

@@ -45,9 +45,8 @@ void Shape::check() const {
 
 Shape shape_for(const Options& options, size_t columns, size_t outputs, size_t slots) {
   Shape shape{.columns = columns, .slots = slots, .kind = model_kind(options)};
-  if (shape.kind == ModelKind::kFm) shape.rank = options.rank.value_or(8);
-  if (shape.kind == ModelKind::kMlp)
-    shape.hidden = options.hidden.empty() ? std::vector<uint64_t>{128, 64} : options.hidden;
+  if (shape.kind == ModelKind::kFm) shape.rank = factor_rank(options);
+  if (shape.kind == ModelKind::kMlp) shape.hidden = hidden_layers(options);
   return shape.with_outputs(outputs);
 }
 

@@ -41,6 +41,8 @@ struct Shape {
   size_t score_width() const { return is_linear() ? width : outputs == 1 ? 1 : round_up(outputs, kernels::kLanes); }
   size_t factor_block() const { return round_up(rank + 1, kernels::kLanes); }
 
+  kernels::Factors factors() const { return {rank, factor_block(), pair_sign}; }
+
   size_t layers() const { return hidden.size() + 1; }
   Layer layer(size_t index) const {
     Layer layer{0, columns, width};

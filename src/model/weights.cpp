@@ -23,15 +23,21 @@ void Weights::extend(size_t slots) {
 
 void Weights::reorder_classes(const std::vector<size_t>& order) {
   if (std::ranges::is_sorted(order)) return;
-  if (shape.width == 1) {
-    for (float& value : values) value = 0 - value;  // a zero stays positive
-    return;
+  // A network's classes differ in its last layer alone.
+  const bool is_network = shape.kind == ModelKind::kMlp;
+  const Layer last = shape.last_layer();
+  const size_t each = shape.kind == ModelKind::kFm ? shape.factor_block() : 1;
+  std::vector<float> old(last.width);
+  for (size_t at = last.offset; at < (is_network ? last.end() : values.size()); at += last.width) {
+    float* feature = &values[at];
+    if (shape.score_width() == 1) {
+      *feature = 0 - *feature;  // a zero stays positive
+      continue;
+    }
+    std::copy_n(feature, last.width, old.begin());
+    for (size_t k = 0; k < order.size(); ++k) std::copy_n(&old[order[k] * each], each, feature + k * each);
   }
-  std::vector<float> old(shape.width);
-  for (float* feature = values.data(); feature < values.data() + values.size(); feature += shape.width) {
-    std::copy_n(feature, shape.width, old.begin());
-    for (size_t k = 0; k < order.size(); ++k) feature[k] = old[order[k]];
-  }
+  if (shape.kind == ModelKind::kFm && shape.outputs == 1) shape.pair_sign = -shape.pair_sign;
 }
 
 void Weights::compress(Buffer<uint64_t>& present, Buffer<float>& non_zeros) const {

@@ -5,10 +5,12 @@
 #include <optional>
 
 #include "base/archive.h"
-#include "kernels/linear.h"
+#include "kernels/factors.h"
 
 namespace schuss {
 namespace {
+
+constexpr uint64_t kRandomStartRows = 16384;
 
 /// Copies cells of `old_width` floats into cells of `width`.
 Buffer<float> widened(const Buffer<float>& cells, size_t old_width, size_t width) {
@@ -18,33 +20,59 @@ Buffer<float> widened(const Buffer<float>& cells, size_t old_width, size_t width
   return wide;
 }
 
+/// The same for dense blocks, one after the other, in which only the last layer grows.
+Buffer<float> widened(const Buffer<float>& blocks, const Layer& old_layer, const Layer& layer) {
+  const size_t count = blocks.size() / old_layer.end();
+  Buffer<float> wide = zeros<float>(count * layer.end());
+  for (size_t i = 0; i < count; ++i) {
+    const float* from = &blocks[i * old_layer.end()];
+    float* to = std::copy_n(from, layer.offset, &wide[i * layer.end()]);
+    for (size_t j = 0; j < layer.inputs; ++j)
+      std::copy_n(from + layer.offset + j * old_layer.width, old_layer.width, to + j * layer.width);
+  }
+  return wide;
+}
+
 }  // namespace
 
 Descent::Descent(const DescentSettings& settings, const Weights& start)
     : settings_(settings),
-      shape_{start.shape.columns, start.shape.width, 0},
+      shape_(start.shape.without_slots()),
       dense_(zeros<float>(planes() * shape_.dense_size())),
       dense_gradient_(zeros<float>(shape_.dense_size())),
+
       average_(shape_) {
+  if (!shape_.is_linear()) random_start_end_ = kRandomStartRows;
   mark_penalised();
   extend(start.shape.slots, 0);
-  // FTRL derives its weights, so it must be given the sums that they come from.
-  const float leader = settings.rule.follows_leader() ? -std::sqrt(settings.rule.prior) : 0;
-  const auto set = [&](float* cell, size_t plane_size, float value) {
-    if (value == 0) return;  // which leaves the pages of a new table untouched
-    cell[0] = value;
-    if (leader != 0) cell[kernels::kLeaderPlane * plane_size] = leader * value;
-  };
-  const size_t width = shape_.width;
-  for (size_t i = 0; i < shape_.dense_size(); ++i) set(&dense_[i], shape_.dense_size(), start.values[i]);
-  for (size_t slot = 0; slot < shape_.slots; ++slot) {
-    for (size_t k = 0; k < width; ++k) set(&sparse_[slot * planes() * width + k], width, start.view().slot(slot)[k]);
+  const SetWeight set_dense = weight_setter(shape_.dense_size());
+  for (size_t i = 0, size = shape_.dense_size(); i < size; ++i) {
+    if (start.values[i] != 0) set_dense(&dense_[i], start.values[i]);
   }
+  const size_t width = shape_.width;
+  const SetWeight set_sparse = weight_setter(width);
+  const float* values = start.view().sparse;
+  for (size_t slot = 0; slot < shape_.slots; ++slot) {
+    for (size_t k = 0; k < width; ++k, ++values) {
+      // Zeros leave the pages of a new table untouched.
+      if (*values != 0) set_sparse(&sparse_[slot * planes() * width + k], *values);
+    }
+  }
+}
+
+SetWeight Descent::weight_setter(size_t plane_size) const {
+  if (!settings_.rule.follows_leader()) return set_plainly;
+  // FTRL derives its weights, so it must be given the sums that they come from.
+  return [plane_size, root = std::sqrt(settings_.rule.prior)](float* weight, float value) {
+    *weight = value;
+    weight[kernels::kLeaderPlane * plane_size] = -(root + weight[plane_size]) * value;
+  };
 }
 
 void Descent::mark_penalised() {
   penalised_.assign(shape_.dense_size(), 1);
-  std::fill_n(&penalised_[shape_.intercept()], shape_.width, 0);
+  for (size_t l = 0; l < shape_.layers(); ++l)
+    std::fill_n(&penalised_[shape_.layer(l).bias()], shape_.layer(l).width, 0);
 }
 
 kernels::Updater Descent::updater() {
@@ -57,12 +85,18 @@ kernels::Updater Descent::updater() {
 
 void Descent::learn(const kernels::Rows& rows, float* scores) {
   for (size_t done = 0; done < rows.count;) {
-    const uint64_t room = is_fused() ? epoch_end() - rows_ : settings_.batch_size - pending_;
+    uint64_t room = is_fused() ? epoch_end() - rows_ : settings_.batch_size - pending_;
+    const bool starts_slots = rows_ < random_start_end_;
+    if (starts_slots) room = std::min(room, random_start_end_ - rows_);
     const kernels::Rows part = rows.slice(done, std::min<uint64_t>(room, rows.count - done));
+    if (starts_slots) randomise_slots(shape_, settings_.seed, part, updater().table, weight_setter(shape_.width));
+    float* part_scores = scores + done * shape_.score_width();
     if (is_fused()) {
-      kernels::descend(updater(), settings_.loss, part, scores + done);
+      learn_row_by_row(part, part_scores);
+    } else if (is_network() && part.count == settings_.batch_size) {
+      network_.step(network_context(), part, step_scale(part.count), part_scores);
     } else {
-      learn_within_step(part, scores + done * shape_.width);
+      learn_within_step(part, part_scores);
     }
     done += part.count;
     rows_ += part.count;
@@ -71,29 +105,60 @@ void Descent::learn(const kernels::Rows& rows, float* scores) {
   }
 }
 
+void Descent::score(const kernels::Rows& rows, float* scores) {
+  const kernels::Updater state = updater();
+  const bool starts_slots = rows_ < random_start_end_;
+  if (!settings_.rule.is_lazy() && !starts_slots) return pass_.forward(shape_, state.table.view(), rows, scores);
+
+  // Paying a penalty early would change the rounding of later steps, so the cells are put back afterwards.
+  kernels::Updater stale = state;
+  if (is_network() || !settings_.rule.is_lazy()) stale.dense_end = 0;
+  const size_t dense_floats = stale.dense_end == 0 ? 0 : dense_.size();
+  const size_t cell = planes() * shape_.width;
+  const std::span<const uint32_t> slots = rows.all_slots();
+  float* saved = std::copy_n(dense_.data(), dense_floats, scratch(saved_cells_, dense_floats + slots.size() * cell));
+  for (size_t i = 0; i < slots.size(); ++i) std::copy_n(state.table.slot(slots[i]), cell, saved + i * cell);
+  if (starts_slots) randomise_slots(shape_, settings_.seed, rows, state.table, weight_setter(shape_.width));
+  kernels::catch_up(stale, slots);
+  pass_.forward(shape_, state.table.view(), rows, scores);
+  std::copy_n(saved_cells_.data(), dense_floats, dense_.data());
+  for (size_t i = 0; i < slots.size(); ++i) std::copy_n(saved + i * cell, cell, state.table.slot(slots[i]));
+}
+
+void Descent::learn_row_by_row(const kernels::Rows& rows, float* scores) {
+  if (shape_.is_linear()) return kernels::descend(updater(), settings_.loss, rows, scores);
+  kernels::descend_factors(updater(), shape_.factors(), settings_.loss, rows, scores,
+                           scratch(factor_sums_, shape_.width));
+}
+
 void Descent::learn_within_step(const kernels::Rows& rows, float* scores) {
+  pending_ += rows.count;
+  if (is_network()) return network_.add(network_context(), rows, scores);
   const kernels::Updater state = updater();
   const std::span<const uint32_t> slots = rows.all_slots();
   if (settings_.rule.is_lazy()) kernels::catch_up(state, slots);
-  kernels::score(rows, state.table.view(), scores);
-  kernels::slopes(settings_.loss, rows, scores, scratch(slopes_, rows.count * shape_.width));
-  kernels::accumulate(rows, slopes_.data(), gradient());
+  pass_.forward(shape_, state.table.view(), rows, scores);
+  pass_.backward(shape_, state.table.view(), settings_.loss, rows, scores, gradient());
   touched_.resize(touched_.size() + slots.size());
   std::ranges::copy(slots, touched_.data() + touched_.size() - slots.size());
-  pending_ += rows.count;
+}
+
+float Descent::step_scale(uint64_t rows) const {
+  // The adaptive rules would take the noisier mean of a short last batch for a steeper slope.
+  const bool is_adaptive = settings_.rule.kind == Update::kAdaptive || settings_.rule.kind == Update::kFtrl;
+  return 1 / static_cast<float>(is_adaptive ? settings_.batch_size : rows);
 }
 
 void Descent::finish_step() {
   if (pending_ == 0) return;
+  const float scale = step_scale(std::exchange(pending_, 0));
+  if (is_network()) return network_.step_with_added(network_context(), scale);
   if (settings_.rule.has_inertia()) {
     std::ranges::sort(touched_);
     touched_.resize(touched_.size() - std::ranges::unique(touched_).size());
   }
-  // The adaptive rules would take the noisier mean of a short last batch for a steeper slope.
-  const bool is_adaptive = settings_.rule.kind == Update::kAdaptive || settings_.rule.kind == Update::kFtrl;
-  kernels::step(updater(), gradient(), 1 / static_cast<float>(is_adaptive ? settings_.batch_size : pending_), touched_);
+  kernels::step(updater(), gradient(), scale, touched_);
   touched_.clear();
-  pending_ = 0;
 }
 
 void Descent::step(Weights& gradient) {
@@ -111,7 +176,7 @@ void Descent::gain_confidence(const kernels::Rows& rows, double times) {
   for (size_t r = 0; r < rows.count; ++r) weights[r] = rows.weight(r) * static_cast<float>(std::sqrt(times));
   kernels::Rows heavy = rows;
   heavy.weights = weights.data();
-  Buffer<float> scores(rows.count * shape_.width);
+  Buffer<float> scores(rows.count * shape_.score_width());
   const double rate = std::exchange(settings_.rule.rate, 0);
   learn(heavy, scores.data());
   finish_step();
@@ -120,8 +185,16 @@ void Descent::gain_confidence(const kernels::Rows& rows, double times) {
   rows_ = epoch_start_ = 0;
 }
 
+void Descent::gain_confidence(Weights& root_squares) {
+  if (settings_.rule.kind != Update::kAdaptive && settings_.rule.kind != Update::kFtrl) return;
+  const double rate = std::exchange(settings_.rule.rate, 0);
+  step(root_squares);
+  settings_.rule.rate = rate;
+  clock_ = {};
+}
+
 uint64_t Descent::epoch_end() const {
-  const uint64_t growth = shape_.slots > 1 ? epoch_start_ / 24 : epoch_start_ / 1024;
+  const uint64_t growth = shape_.slots > 1 || is_network() ? epoch_start_ / 24 : epoch_start_ / 1024;
   return epoch_start_ + std::max(settings_.epoch_rows, growth);
 }
 
@@ -140,8 +213,9 @@ void Descent::blend_into(Weights& average) const {
       static_cast<float>(1 - std::pow(static_cast<double>(epoch_start_) / static_cast<double>(rows_), 3));
 
   float* mean = average.values.data();
-  for (size_t i = 0; i < shape_.dense_size(); ++i) mean[i] += share * (dense_[i] - mean[i]);
-  mean += shape_.dense_size();
+  const size_t dense_size = shape_.dense_size();
+  for (size_t i = 0; i < dense_size; ++i) mean[i] += share * (dense_[i] - mean[i]);
+  mean += dense_size;
   const size_t width = shape_.width;
   const size_t cell = planes() * width;
   const size_t slots = average.shape.slots;
@@ -184,19 +258,35 @@ void Descent::extend(size_t slots, size_t averaged_slots) {
   shape_.slots = slots;
   shape_.check_size();
   extend_with_zeros(sparse_, slots * planes() * shape_.width);
-  if (!is_fused()) extend_with_zeros(sparse_gradient_, slots * shape_.width);
+  if (keeps_gradient()) extend_with_zeros(sparse_gradient_, slots * shape_.width);
 }
 
 void Descent::set_loss(const kernels::LossFunction& loss) {
   settings_.loss = loss;
-  if (loss.width() == shape_.width) return;
-  const size_t old_width = std::exchange(shape_.width, loss.width());
+  const Shape old = std::exchange(shape_, shape_.with_outputs(loss.outputs));
+  if (shape_ == old) return;
   shape_.check_size();
-  for (Buffer<float>* cells : {&dense_, &sparse_, &dense_gradient_, &sparse_gradient_, &average_.values}) {
-    *cells = widened(*cells, old_width, shape_.width);
+  network_.forget_activations();
+  Buffer<float> average_slots(average_.values.begin() + static_cast<ptrdiff_t>(old.dense_size()),
+                              average_.values.end());
+  average_.values.resize(old.dense_size());
+  for (Buffer<float>* blocks : {&dense_, &dense_gradient_, &average_.values})
+    *blocks = widened(*blocks, old.last_layer(), shape_.last_layer());
+  for (Buffer<float>* cells : {&sparse_, &sparse_gradient_, &average_slots}) {
+    if (shape_.width != old.width) *cells = widened(*cells, old.width, shape_.width);
   }
-  average_.shape.width = shape_.width;
+  average_.values.insert(average_.values.end(), average_slots.begin(), average_slots.end());
+  average_.shape = average_.shape.with_outputs(loss.outputs);
+  if (keeps_gradient()) extend_with_zeros(sparse_gradient_, shape_.slots * shape_.width);
   mark_penalised();
+  if (shape_.kind != ModelKind::kFm) return;
+  randomise_dense(shape_, settings_.seed + rows_, dense_.data(), weight_setter(shape_.dense_size()));
+  random_start_end_ = rows_ + kRandomStartRows;
+}
+
+void Descent::multiply_weight(float* weight, size_t plane_size, float factor) const {
+  *weight *= factor;
+  if (settings_.rule.follows_leader()) weight[kernels::kLeaderPlane * plane_size] *= factor;
 }
 
 /// Returns the factor that it applied.
@@ -204,29 +294,43 @@ float Descent::multiply(float* cell, size_t plane_size, float factor, float limi
   for (size_t k = 0; k < shape_.width; ++k) {
     if (std::abs(cell[k]) * factor > limit) factor = std::max(1.0F, limit / std::abs(cell[k]));
   }
-  for (size_t k = 0; k < shape_.width; ++k) {
-    cell[k] *= factor;
-    if (settings_.rule.follows_leader()) cell[kernels::kLeaderPlane * plane_size + k] *= factor;
-  }
+  for (size_t k = 0; k < shape_.width; ++k) multiply_weight(cell + k, plane_size, factor);
   return factor;
 }
 
 void Descent::multiply_column(size_t column, float factor, float limit) {
+  network_.forget_activations();
   factor = multiply(&dense_[column * shape_.width], shape_.dense_size(), factor, limit);
   for (size_t k = 0; k < shape_.width; ++k) average_.values[column * shape_.width + k] *= factor;
 }
 
 void Descent::multiply_slot(size_t slot, float factor, float limit) {
+  network_.forget_activations();
   factor = multiply(&sparse_[slot * planes() * shape_.width], shape_.width, factor, limit);
   for (size_t k = 0; k < shape_.width && slot < average_.shape.slots; ++k) average_.table().slot(slot)[k] *= factor;
 }
 
 void Descent::multiply_all(float factor) {
-  for (size_t column = 0; column < shape_.columns; ++column) multiply_column(column, factor);
-  for (size_t slot = 0; slot < shape_.slots; ++slot) multiply_slot(slot, factor);
+  network_.forget_activations();
+  // Of a network the last layer does it, and factors come in pairs.
+  const auto factor_at = [&](size_t k) { return shape_.kind == ModelKind::kFm && k > 0 ? std::sqrt(factor) : factor; };
+  const Layer last = shape_.last_layer();
+  for (size_t i = last.offset; i < last.end(); ++i) {
+    multiply_weight(&dense_[i], last.end(), factor_at(i % last.width));
+    average_.values[i] *= factor_at(i % last.width);
+  }
+  const kernels::Table<float> table = updater().table;
+  const kernels::Table<float> average = average_.table();
+  for (size_t slot = 0; slot < shape_.slots && !is_network(); ++slot) {
+    for (size_t k = 0; k < shape_.width; ++k) {
+      multiply_weight(table.slot(slot) + k, shape_.width, factor_at(k));
+      if (slot < average_.shape.slots) average.slot(slot)[k] *= factor_at(k);
+    }
+  }
 }
 
 void Descent::shift_intercept(float amount) {
+  network_.forget_activations();
   const size_t at = shape_.intercept();
   dense_[at] += amount;
   average_.values[at] += amount;
@@ -236,11 +340,14 @@ void Descent::shift_intercept(float amount) {
 }
 
 void Descent::restore() {
-  expect_well_formed(shape_.width == settings_.loss.width() && shape_.columns >= 1 &&
+  shape_.check();
+  network_.check(shape_);
+  expect_well_formed(network_.added() == (is_network() ? pending_ : 0));
+  expect_well_formed(shape_.score_width() == settings_.loss.width() && shape_.columns >= 1 &&
                      shape_.columns + shape_.slots < UINT32_MAX);
   expect_well_formed(dense_.size() == planes() * shape_.dense_size() && dense_gradient_.size() == shape_.dense_size());
   expect_well_formed(sparse_.size() >= shape_.slots * planes() * shape_.width && pending_ < settings_.batch_size);
-  expect_well_formed(is_fused() || sparse_gradient_.size() >= shape_.slots * shape_.width);
+  expect_well_formed(!keeps_gradient() || sparse_gradient_.size() >= shape_.slots * shape_.width);
   expect_well_formed(average_.shape.dense_size() == shape_.dense_size() && average_.shape.slots <= shape_.slots &&
                      epoch_start_ <= rows_);
   for (const uint32_t slot : touched_) expect_well_formed(slot < shape_.slots);

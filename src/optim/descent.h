@@ -4,7 +4,10 @@
 #include <vector>
 
 #include "kernels/update.h"
+#include "model/random_start.h"
+#include "model/scores.h"
 #include "model/weights.h"
+#include "optim/network_steps.h"
 
 namespace schuss {
 
@@ -16,6 +19,8 @@ struct DescentSettings {
 
   /// The fewest rows between two visits to all weights, which average them and settle their penalties.
   uint64_t epoch_rows = 16;
+  uint64_t seed = 0;   ///< For the first values of factors and hidden units.
+  size_t threads = 1;  ///< For a network's steps. They do not change the result.
 };
 
 /// The one loop: score some rows, turn their errors into a gradient, step. A step takes one row in stochastic descent
@@ -27,12 +32,16 @@ class Descent {
 
   /// Writes the scores that each row had before the step that used it.
   void learn(const kernels::Rows& rows, float* scores);
+  /// The scores that each of these rows would get if it were learned next. Leaves the descent as it was.
+  void score(const kernels::Rows& rows, float* scores);
   /// Steps with the rows of an unfinished mini-batch.
   void finish_step();
   /// One step along a mean gradient, which it leaves zero.
   void step(Weights& gradient);
   /// Makes an adaptive rule as cautious as if it had seen rows like these `times` times. Changes no weight.
   void gain_confidence(const kernels::Rows& rows, double times);
+  /// The same, from the root of each weight's sum of squared gradients, which it leaves zero.
+  void gain_confidence(Weights& root_squares);
 
   /// Neither changes the course of the descent.
   Weights latest() const;
@@ -46,6 +55,7 @@ class Descent {
   // A stream brings new features and classes, and outgrows its scales.
   /// Slots from `averaged_slots` on hold rare features, which gain nothing from averaging.
   void extend(size_t slots, size_t averaged_slots = SIZE_MAX);
+  /// New outputs start at zero, and a single one becomes the first of several.
   void set_loss(const kernels::LossFunction& loss);
   /// These two stop short of making a weight larger than `limit`.
   void multiply_column(size_t column, float factor, float limit = INFINITY);
@@ -56,20 +66,27 @@ class Descent {
   /// Only the state: the settings must be the same.
   void serialize(auto& archive) {
     archive(shape_, dense_, sparse_, dense_gradient_, sparse_gradient_, touched_, pending_, clock_, rows_, epoch_start_,
-            average_);
+            average_, network_, random_start_end_);
     if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) restore();
   }
 
  private:
-  bool is_fused() const { return settings_.batch_size == 1 && shape_.width == 1; }
+  bool is_fused() const { return settings_.batch_size == 1 && shape_.score_width() == 1 && !is_network(); }
+  bool is_network() const { return shape_.kind == ModelKind::kMlp; }
+  bool keeps_gradient() const { return !is_fused() && !is_network(); }
   size_t planes() const { return settings_.rule.planes(); }
   kernels::Updater updater();
   kernels::Table<float> gradient() { return {dense_gradient_.data(), sparse_gradient_.data(), shape_.width, 1}; }
+  SetWeight weight_setter(size_t plane_size) const;
+  NetworkSteps::Context network_context() { return {shape_, settings_.loss, updater(), settings_.threads}; }
+  float step_scale(uint64_t rows) const;
+  void learn_row_by_row(const kernels::Rows& rows, float* scores);
   void learn_within_step(const kernels::Rows& rows, float* scores);
   uint64_t epoch_end() const;
   void end_epoch();
   void blend_into(Weights& average) const;
   Weights collect(bool averaged) const;
+  void multiply_weight(float* weight, size_t plane_size, float factor) const;
   float multiply(float* cell, size_t plane_size, float factor, float limit) const;
   void mark_penalised();
   void restore();
@@ -85,7 +102,11 @@ class Descent {
   Buffer<float> sparse_gradient_;
   Buffer<uint32_t> touched_;
   uint64_t pending_ = 0;  // rows in the gradient
-  Buffer<float> slopes_;
+  ModelPass pass_;
+  Buffer<float> factor_sums_;
+  Buffer<float> saved_cells_;
+  NetworkSteps network_;
+  uint64_t random_start_end_ = 0;  // up to this row, slots get random factors or units when they first occur
 
   uint64_t rows_ = 0;
   uint64_t epoch_start_ = 0;

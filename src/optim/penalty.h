@@ -4,7 +4,7 @@
 
 namespace schuss {
 
-/// l1 |w|_1 + l2 / 2 |w|^2, over all weights but the intercept.
+/// l1 |w|_1 + l2 / 2 |w|^2, over all weights but the intercept and the biases.
 struct Penalty {
   double l1 = 0;
   double l2 = 0;
@@ -12,7 +12,7 @@ struct Penalty {
   double value(const Weights& weights) const;
   /// Calls visit(first, end) for each stretch of penalised weights.
   static void for_each_stretch(const Shape& shape, const auto& visit) {
-    visit(size_t{0}, shape.intercept());
+    for (size_t l = 0; l < shape.layers(); ++l) visit(shape.layer(l).offset, shape.layer(l).bias());
     visit(shape.dense_size(), shape.size());
   }
 

@@ -32,7 +32,7 @@ class Runner {
   Runner(const Course& course, const Options& options, const DescentSettings& settings)
       : course_(course),
         problem_(course.problem),
-        descent_(settings, starting_weights(problem_.shape(), problem_.target(), options)),
+        descent_(settings, starting_weights(problem_, options)),
         monitor_(monitor_for(options, course.split.training_rows)),
         result_{.method = method_of(options), .rate = settings.rule.rate, .loss_after_one_pass = NAN} {
     descent_.extend(problem_.shape().slots, problem_.reading().vocabulary->own_slots());

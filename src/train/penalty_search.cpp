@@ -140,6 +140,10 @@ class Path {
     } else {
       Weights start = starting_weights(problem_.shape(), problem_.target(), {});
       start.extend(moments_.shape.slots);
+      if (!start.shape.is_linear()) {
+        const Batch sample = featuriser().batch_of(problem_.survey().few());
+        randomise_slots(start.shape, session_.seed(), sample.rows(), start.table(), set_plainly);
+      }
       fit.emplace(std::move(start), penalty, kTolerance);
     }
     const Dataset& rows = split_.folds[fold].train;

@@ -13,7 +13,7 @@ namespace {
 bool can_solve_exactly(const Problem& problem) {
   const Shape shape = problem.shape();
   const bool is_dense = shape.slots <= 1;
-  return shape.size() <= size_t{1} << 21 &&
+  return shape.is_linear() && shape.size() <= size_t{1} << 21 &&
          (is_dense || problem.store().bytes() * std::max<size_t>(1, shape.width / 4) <= uint64_t{1} << 29);
 }
 
@@ -67,6 +67,16 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
   }
   check_rate(descent_settings(session, problem, plan).rule);
   return plan;
+}
+
+Weights starting_weights(const Problem& problem, const Options& options) {
+  Weights weights = starting_weights(problem.shape(), problem.target(), options);
+  const Method method = method_of(options);
+  if (weights.shape.is_linear() || method == Method::kSgd || method == Method::kMinibatch) return weights;
+  weights.extend(problem.shape().slots);
+  const Batch sample = problem.featuriser().batch_of(problem.survey().few());
+  randomise_slots(weights.shape, options.seed.value_or(0), sample.rows(), weights.table(), set_plainly);
+  return weights;
 }
 
 DescentSettings descent_settings(const Session& session, const Problem& problem, const Plan& plan) {

@@ -20,6 +20,9 @@ struct Plan {
 /// Runs the searches that the options leave open. `known`, which may be null, is a model to go on from.
 Plan make_plan(Session& session, Problem& problem, const ModelData* known);
 
+/// A batch method sees no rows, so the slots of its factors or hidden units are given their random start here.
+Weights starting_weights(const Problem& problem, const Options& options);
+
 DescentSettings descent_settings(const Session& session, const Problem& problem, const Plan& plan);
 
 }  // namespace schuss

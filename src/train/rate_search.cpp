@@ -53,6 +53,10 @@ double trial_cost(const DescentSettings& settings, const Weights& start, size_t 
 
 double search_rate(DescentSettings settings, const Weights& start, size_t slots, const Batch& sample, double highest,
                    ThreadPool& pool) {
+  // A short trial favours rates that a network later suffers from, and Adam's steps have a known size anyway.
+  if (start.shape.kind == ModelKind::kMlp && settings.rule.kind == Update::kAdam && std::isfinite(highest))
+    return start.shape.columns > 200 || settings.batch_size < 8 ? 0.001 : 0.003;
+  settings.threads = 1;
   settings.averages = false;
   settings.batch_size = std::min<uint64_t>(settings.batch_size, sample.count);
   settings.epoch_rows = sample.count;

@@ -26,7 +26,10 @@ void set_stored(const OptionSpec& spec, const std::string& value, Options& optio
 
 }  // namespace
 
-std::vector<Setting> settings_of(const Options& used, const Options& given) {
+std::vector<Setting> settings_of(Options used, const Options& given) {
+  if (model_kind(used) != ModelKind::kLinear) used.model = model_kind(used);
+  if (used.model == ModelKind::kFm) used.rank = factor_rank(used);
+  if (used.model == ModelKind::kMlp) used.hidden = hidden_layers(used);
   std::vector<Setting> settings;
   for (const OptionSpec& spec : option_table()) {
     if (!is_one_of(spec.group, {"Features", "Objective", "Descent"}) || is_one_of(spec.name, {"validate", "window"}))
@@ -65,9 +68,10 @@ void adopt_model_settings(const std::vector<Setting>& stored, Options& options) 
   for (const OptionSpec& spec : option_table()) {
     const std::optional<std::string> then = value_in(stored, spec.name);
     const std::optional<std::string> now = spec.get(options);
-    const bool is_fixed =
-        is_one_of(spec.name, {"knots", "cross", "ngrams", "loss", "positive", "quantile", "huber-delta", "no-scale"});
-    if (is_fixed && now && now != then)
+    const bool is_fixed = is_one_of(
+        spec.name, {"knots", "cross", "ngrams", "model", "rank", "hidden", "loss", "positive", "quantile", "huber-delta", "no-scale"});
+    const bool names_default = spec.name == "model" && now == "linear" && !then;
+    if (is_fixed && now && now != then && !names_default)
       fail<UsageError>("--{} differs from the model's, and cannot change. Leave it out", spec.name);
     const bool is_kept = is_fixed || is_one_of(spec.name, {"l1", "l2", "class-weight"}) ||
                          (keeps_descent && is_one_of(spec.name, {"method", "batch-size", "update", "rate", "decay"}));

@@ -9,7 +9,7 @@
 namespace schuss {
 
 /// The objective and the descent that a run used: `used` is `given` with schuss's choices filled in.
-std::vector<Setting> settings_of(const Options& used, const Options& given);
+std::vector<Setting> settings_of(Options used, const Options& given);
 
 /// Every option that shapes the result.
 std::vector<Setting> options_to_resume(const Options& options);

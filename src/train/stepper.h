@@ -28,7 +28,7 @@ void describe_descent(const DescentSettings& settings, Options& options);
 
 CostMonitor monitor_for(const Options& options, uint64_t pass_rows);
 
-/// Zero weights. Except under the plain rule, the intercept starts at the baseline.
+/// Zero weights, but for factors and hidden units. Except under the plain rule, the intercept starts at the baseline.
 Weights starting_weights(Shape shape, const Target& target, const Options& options);
 
 /// Feeds rows to a descent and their costs to a monitor.

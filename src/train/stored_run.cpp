@@ -55,7 +55,10 @@ class StoredRun {
     plan_ = make_plan(session_, problem_, known_);
     monitor_ = monitor_for(options_, problem_.rows());
     const bool is_large = !problem_.survey().sample_is_everything;
-    stopping_ = is_batch() ? EarlyStopping(1e-4, 40) : is_large ? EarlyStopping(1e-3, 1) : EarlyStopping(2e-4, 8);
+    const bool is_network = problem_.shape().kind == ModelKind::kMlp;
+    stopping_ = is_batch() ? EarlyStopping(1e-4, 40)
+                : is_large ? EarlyStopping(1e-3, is_network ? 2 : 1)
+                           : EarlyStopping(2e-4, 8);
     phase_ = plan_.descends ? Phase::kDescent : Phase::kLbfgs;
     build();
     if (known_ == nullptr || !descent_) return;
@@ -66,8 +69,7 @@ class StoredRun {
 
   /// Makes the optimiser of the current phase, as at its start.
   void build() {
-    Weights start =
-        known_ != nullptr ? known_->weights : starting_weights(problem_.shape(), problem_.target(), options_);
+    Weights start = known_ != nullptr ? known_->weights : starting_weights(problem_, options_);
     if (phase_ == Phase::kLbfgs) {
       start_lbfgs(std::move(start));
       return;
@@ -80,9 +82,10 @@ class StoredRun {
     // A small problem is solved to the last digit. In a large one, sampling error dwarfs what is left.
     const bool is_small = problem_.store().bytes() * problem_.shape().width <= uint64_t{1} << 21;
     const bool is_dense = problem_.shape().slots <= 1;
-    const double tolerance = is_small && (is_dense || !plan_.descends) ? 1e-13
-                             : is_small || !plan_.descends || is_dense ? 1e-9
-                                                                       : 1e-6;
+    const double tolerance = !problem_.shape().is_linear()               ? 1e-6
+                             : is_small && (is_dense || !plan_.descends) ? 1e-13
+                             : is_small || !plan_.descends || is_dense   ? 1e-9
+                                                                         : 1e-6;
     start.extend(problem_.shape().slots);
     lbfgs_ = std::make_unique<Lbfgs>(std::move(start), plan_.tuning.penalty, tolerance);
     descent_.reset();
@@ -119,7 +122,9 @@ class StoredRun {
                              : fmt::format("the validation loss was lowest after pass {}", stopping_.best_pass());
     if (!is_best && best_descent_) descent_ = std::move(best_descent_);
     best_descent_.reset();
-    last_pass_ = pass_ + std::max(stopping_.best_pass() / 2, stopping_.patience());
+    // A linear model settles with more passes, where the others would go on to overfit.
+    last_pass_ = pass_ + (problem_.shape().is_linear() ? std::max(stopping_.best_pass() / 2, stopping_.patience())
+                                                       : 1 + stopping_.best_pass() / 8);
     stopping_ = {};
     phase_ = plan_.held_out > 0 ? Phase::kHeldOutRows : Phase::kDone;
   }
@@ -186,7 +191,8 @@ class StoredRun {
     make_objective({}, smooth_loss(problem_.target()));
     const Preconditioner preconditioner =
         preconditioner_for(second_moments(problem_, session_.pool()), problem_.target(), plan_.tuning.penalty);
-    const uint64_t most = options_.passes.value_or(plan_.descends ? kMostPasses / 2 : 5 * kMostPasses);
+    const uint64_t most =
+        options_.passes.value_or(plan_.descends || !problem_.shape().is_linear() ? kMostPasses / 2 : 5 * kMostPasses);
     for (; pass_ < most && !lbfgs_->converged(); ++pass_) {
       checkpoint_if_needed();
       lbfgs_->advance(*objective_, preconditioner);

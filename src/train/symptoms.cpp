@@ -109,7 +109,7 @@ Symptoms examine(const ModelData& model, const Batch& sample, const Predictions&
   const DescentSettings settings = descent_settings(used, model.target, *model.vocabulary, penalty, model.rows);
   Symptoms symptoms{.averaged = settings.averages};
   const auto rows_learned = static_cast<double>(model.rows) * static_cast<double>(used.passes.value_or(1));
-  if (used.method != Method::kBatch) {
+  if (used.method != Method::kBatch && model.weights.shape.is_linear()) {
     symptoms.wander =
         wander(settings, rows_learned, gradient_noise(model, sample, on_sample)) * model.target.cost_unit();
   }
