@@ -47,6 +47,7 @@ struct Setting {
 };
 
 struct ModelDescription {
+  ModelKind kind = ModelKind::kLinear;
   Format format = Format::kCsv;
   Loss loss = Loss::kSquared;
   std::string label;
@@ -61,6 +62,10 @@ struct NamedWeight {
   std::vector<double> values;  ///< In the input's own units. One, or one for each class.
   double effect = 0;           ///< The standard deviation that it gives the score.
   bool hashed = false;         ///< Other features may share it.
+  /// Of an FM: `rank` for each value. Two features add the product of their factors and of their distances from
+  /// `centre`.
+  std::vector<double> factors;
+  double centre = 0;
 };
 
 /// What a number with knots adds to the score, which is 0 on average. It is straight between its points.
@@ -79,8 +84,11 @@ struct Collisions {
   double colliding_share = 0;  ///< Of the hashed features.
 };
 
+/// A network has no intercept and no values. For it and for an FM, an effect is the size of all a feature's weights,
+/// times its spread.
 struct Inspection {
   ModelDescription model;
+  double pair_sign = 1;  ///< Of an FM's products of factors.
   std::vector<double> intercept;
   std::vector<NamedWeight> weights;  ///< By falling effect.
   std::vector<NumberCurve> curves;   ///< Likewise. These numbers are not among the weights.

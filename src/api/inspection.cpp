@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "api/feature_views.h"
+#include "kernels/vectors.h"
 #include "train/feature_names.h"
 
 namespace schuss {
@@ -13,16 +14,18 @@ class Inspector {
  public:
   explicit Inspector(const ModelData& model)
       : model_(model),
-        outputs_(model.target.loss_function().outputs),
+        shape_(model.weights.shape),
+        outputs_(shape_.kind == ModelKind::kMlp ? 0 : model.target.loss_function().outputs),
         unit_(model.target.loss == Loss::kPoisson ? 1 : model.target.scale) {
     result_.model = model.describe();
     result_.words_are_weighted = model.scales.text_length > 0;
     add_dense();
     add_named();
     add_crossed();
+    result_.pair_sign = shape_.pair_sign;
     if (model.vocabulary->hashes()) add_hashed();
     count_collisions();
-    result_.curves = curves_of(model, unit_);
+    if (shape_.is_linear()) result_.curves = curves_of(model, unit_);  // in the others, a curve depends on the row
     for (const Knots::Curve& curve : model.scales.knots.curves() | std::views::reverse)
       result_.weights.erase(result_.weights.begin() + curve.number);
     std::ranges::stable_sort(result_.weights, std::greater(), &NamedWeight::effect);
@@ -33,23 +36,25 @@ class Inspector {
  private:
   NamedWeight& add(std::string name, const float* weights, double factor, double spread) {
     NamedWeight& weight = result_.weights.emplace_back(NamedWeight{std::move(name)});
-    for (size_t k = 0; k < outputs_; ++k) {
-      weight.values.push_back(weights[k] * factor * unit_ + 0.0);
-      weight.effect = std::max(weight.effect, std::abs(weights[k]) * spread * unit_);
+    const size_t each = shape_.kind == ModelKind::kFm ? shape_.factor_block() : 1;
+    for (const float* block = weights; block < weights + outputs_ * each; block += each) {
+      weight.values.push_back(*block * factor * unit_ + 0.0);
+      weight.effect = std::max(weight.effect, std::abs(*block) * spread * unit_);
+      for (size_t f = 1; f <= shape_.rank; ++f) weight.factors.push_back(block[f] * factor * std::sqrt(unit_));
     }
+    if (!shape_.is_linear())
+      weight.effect = std::sqrt(kernels::dot({weights, shape_.width}, {weights, shape_.width})) * spread;
     return weight;
   }
 
   /// w (x - origin - centre) factor = (w factor) x - (w factor) (origin + centre)
   void add_dense() {
-    const Shape& shape = model_.weights.shape;
     const float* dense = model_.weights.values.data();
     const Target& target = model_.target;
     const double label_shift = target.has_classes()            ? 0
                                : target.loss == Loss::kPoisson ? std::log(double{target.scale})
                                                                : model_.schema.label().origin + target.centre;
-    for (size_t k = 0; k < outputs_; ++k)
-      result_.intercept.push_back(dense[shape.intercept() + k] * unit_ + label_shift);
+    for (size_t k = 0; k < outputs_; ++k) result_.intercept.push_back(dense[shape_.intercept(k)] * unit_ + label_shift);
 
     const std::vector<uint32_t> numbers = model_.schema.number_fields();
     const auto centre = [&](size_t j) {  // a curve has its own
@@ -59,8 +64,9 @@ class Inspector {
     std::vector<std::string> names = dense_names(model_);
     for (size_t j = 0; j < names.size(); ++j) {
       const bool is_number = j < numbers.size();
-      NamedWeight& weight = add(std::move(names[j]), dense + j * shape.width, is_number ? model_.scales.factor[j] : 1,
+      NamedWeight& weight = add(std::move(names[j]), dense + j * shape_.width, is_number ? model_.scales.factor[j] : 1,
                                 model_.spreads.dense[j]);
+      if (is_number) weight.centre = centre(j);
       for (size_t k = 0; k < outputs_; ++k) {
         if (is_number) {
           result_.intercept[k] -= weight.values[k] * centre(j);
@@ -74,7 +80,7 @@ class Inspector {
 
   bool is_zero(size_t slot) const {
     const float* weights = model_.weights.view().slot(slot);
-    return std::all_of(weights, weights + outputs_, [](float weight) { return weight == 0; });
+    return std::all_of(weights, weights + shape_.width, [](float weight) { return weight == 0; });
   }
 
   NamedWeight& add_slot(std::string name, size_t slot) {
@@ -136,8 +142,9 @@ class Inspector {
   }
 
   const ModelData& model_;
-  size_t outputs_;
-  double unit_;  // of the score
+  const Shape& shape_;
+  size_t outputs_;  // that a feature has a weight for
+  double unit_;     // of the score
   Inspection result_;
 };
 

@@ -2,21 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "base/random.h"
 
 namespace schuss {
 namespace {
 
-double knob(const char* name, double value) {
-  const char* text = std::getenv(name);
-  return text ? std::atof(text) : value;
-}
-// The standard deviation that all features of a row together give to a factor's sum, and to a hidden unit.
-const double kFactorSpread = knob("FS", 0.3);
-const double kUnitSpread = knob("US", 0.6);
-const double kSlotUnitSpread = knob("SS", 0.3);
+// The standard deviation that the features of a row together give to a factor's sum, and to a hidden unit. Slots get
+// little, since a rare one never learns to undo it.
+constexpr double kFactorSpread = 0.1;
+constexpr double kUnitSpread = 0.6;
+constexpr double kSlotUnitSpread = 0.1;
 
 /// Uniform, with mean 0 and this standard deviation.
 void fill_at_random(float* weights, size_t count, double deviation, Random& random, const SetWeight& set) {
@@ -51,7 +47,7 @@ void randomise_dense(const Shape& shape, uint64_t seed, float* dense, const SetW
     const size_t inputs = shape.hidden[l - 1];
     const bool is_last = l == shape.hidden.size();
     // Small last weights let the network start near the baseline.
-    const double spread = (is_last ? knob("LS", 0.5) : knob("HS", 1)) / std::sqrt(static_cast<double>(inputs));
+    const double spread = (is_last ? 0.5 : 1) / std::sqrt(static_cast<double>(inputs));
     Random random(seed, 2 * kAfterSlots + l);
     for (size_t j = 0; j < inputs && dense[layer.offset + (inputs - 1) * layer.width] == 0; ++j)
       fill_at_random(dense + layer.offset + j * layer.width, is_last ? shape.outputs : shape.hidden[l], spread, random,

@@ -45,7 +45,9 @@ Json strongest_weights(const Inspection& inspection) {
   Json json = Json::array();
   for (const NamedWeight& weight : std::span(inspection.weights).first(std::min(kShown, inspection.weights.size()))) {
     const auto largest = std::ranges::max_element(weight.values, {}, [](double value) { return std::abs(value); });
-    Json& entry = json.emplace_back(Json{{"name", weight.name}, {"weight", *largest}, {"effect", weight.effect}});
+    Json& entry = json.emplace_back(Json{{"name", weight.name}, {"effect", weight.effect}});
+    if (inspection.model.kind != ModelKind::kLinear) continue;  // whose effects have no sign
+    entry["weight"] = *largest;
     if (weight.values.size() > 1)
       entry["class"] = inspection.model.classes[static_cast<size_t>(largest - weight.values.begin())];
   }

@@ -166,17 +166,22 @@ std::string to_json(const Inspection& inspection) {
                         {"table_slots", collisions.table_slots},
                         {"used_slots", collisions.used_slots},
                         {"colliding_share", collisions.colliding_share}};
-  json["intercept"] = per_class(inspection.intercept, inspection.model.classes);
+  const ModelKind kind = inspection.model.kind;
+  if (kind != ModelKind::kMlp) json["intercept"] = per_class(inspection.intercept, inspection.model.classes);
   // Appended directly, because inserting into an ordered object searches all of it.
   Json::object_t weights;
   Json::object_t effects;
+  Json::object_t factors;
+  Json::object_t centres;
   std::unordered_set<std::string> taken;
   weights.reserve(inspection.weights.size());
   effects.reserve(inspection.weights.size());
   for (const NamedWeight& weight : inspection.weights) {
     std::string name = weight.name;
     while (!taken.insert(name).second) name += '\'';
-    weights.emplace_back(name, per_class(weight.values, inspection.model.classes));
+    if (kind == ModelKind::kFm) factors.emplace_back(name, weight.factors);
+    if (kind == ModelKind::kFm && weight.centre != 0) centres.emplace_back(name, weight.centre);
+    if (kind != ModelKind::kMlp) weights.emplace_back(name, per_class(weight.values, inspection.model.classes));
     effects.emplace_back(std::move(name), weight.effect);
   }
   for (const NumberCurve& curve : inspection.curves) {
@@ -185,9 +190,13 @@ std::string to_json(const Inspection& inspection) {
     for (size_t k = 0; k < curve.y.size() && curve.y.size() > 1; ++k)
       entry["y"][inspection.model.classes[k]] = curve.y[k];
   }
-  json["weights"] = nullptr;
+  // Each key comes before any large value, since adding a key copies the others.
+  if (kind != ModelKind::kMlp) json["weights"] = nullptr;
+  if (kind == ModelKind::kFm)
+    json.update({{"pair_sign", inspection.pair_sign}, {"centres", std::move(centres)}, {"factors", nullptr}});
   json["effects"] = std::move(effects);
-  json["weights"] = std::move(weights);
+  if (kind != ModelKind::kMlp) json["weights"] = std::move(weights);
+  if (kind == ModelKind::kFm) json["factors"] = std::move(factors);
   return text_of(json);
 }
 

@@ -101,6 +101,7 @@ std::string collisions_text(const Collisions& collisions) {
 /// Of several classes, shows the one with the largest weight.
 std::string weight_line(const std::vector<double>& values, std::string_view effect, std::string name,
                         const std::vector<std::string>& classes) {
+  if (values.empty()) return fmt::format("{:>25}  {}\n", effect, name);
   const auto largest = std::ranges::max_element(values, {}, [](double value) { return std::abs(value); });
   if (values.size() > 1)
     name += fmt::format(" (for {})", in_quotes(classes[static_cast<size_t>(largest - values.begin())]));
@@ -173,8 +174,13 @@ std::string to_text(const Inspection& inspection, size_t most_weights) {
     text += fmt::format("\n{:>10} {:>10} {:>10}  {}\n", "lowest", "highest", "effect", "curve");
   for (const NumberCurve& curve : std::span(inspection.curves).first(std::min(most_weights, inspection.curves.size())))
     text += curve_line(curve, model.classes);
-  text += fmt::format("\n{:>14} {:>10}  {}\n", "weight", "effect", "feature") +
-          weight_line(inspection.intercept, "", "(intercept)", model.classes);
+
+  if (model.kind == ModelKind::kFm)
+    text += line("Note", "Weights are the linear part. Effects count the factors too, which --json lists.");
+  if (model.kind == ModelKind::kMlp)
+    text += line("Note", "A network has no weight for a feature. Effects are those on its first layer.");
+  text += fmt::format("\n{:>14} {:>10}  {}\n", model.kind == ModelKind::kMlp ? "" : "weight", "effect", "feature");
+  if (model.kind != ModelKind::kMlp) text += weight_line(inspection.intercept, "", "(intercept)", model.classes);
   const size_t shown = std::min(most_weights, inspection.weights.size());
   for (const NamedWeight& weight : std::span(inspection.weights).first(shown)) {
     text += weight_line(weight.values, fmt::format("{:.3g}", weight.effect),

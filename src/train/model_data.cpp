@@ -13,7 +13,8 @@ float Spreads::of_slot(size_t slot) const {
 }
 
 ModelDescription ModelData::describe() const {
-  ModelDescription description{.format = schema.format,
+  ModelDescription description{.kind = weights.shape.kind,
+                               .format = schema.format,
                                .loss = target.loss,
                                .label = schema.label().name,
                                .classes = target.classes.names(),

@@ -165,8 +165,6 @@ class Path {
   std::vector<std::optional<Lbfgs>> fits_;
 };
 
-double two_digits(double value) { return to_number(fmt::format("{:.1e}", value)).value_or(value); }
-
 /// Walks from the first penalty by factors of 3 for as long as the held-out cost falls. Returns the best penalty.
 double walk(Path& path, double first, Path::Trial& best) {
   constexpr double kFactor = 3;
@@ -193,6 +191,8 @@ double walk(Path& path, double first, Path::Trial& best) {
 }
 
 }  // namespace
+
+double two_digits(double value) { return to_number(fmt::format("{:.1e}", value)).value_or(value); }
 
 kernels::LossFunction smooth_loss(const Target& target) {
   kernels::LossFunction loss = target.loss_function();

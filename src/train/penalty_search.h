@@ -8,6 +8,9 @@
 
 namespace schuss {
 
+/// A chosen penalty is rounded, so that it can be typed again.
+double two_digits(double value);
+
 /// The loss as L-BFGS needs it, with any corner rounded off.
 kernels::LossFunction smooth_loss(const Target& target);
 /// For the problem's current scaling.

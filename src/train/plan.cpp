@@ -32,6 +32,14 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
   session.begin_stage("tuning");
   const bool leaves_descent_open = !options.method && !options.update && !options.batch_size && !options.rate &&
                                    !options.decay && !options.passes && !options.no_average && known == nullptr;
+  // Products of features magnify a heavy tail or a long document, and these models have no search that would tell.
+  if (!problem.shape().is_linear() && !options.no_scale && known == nullptr) {
+    if (looks_like_words(problem.reading().schema, problem.survey())) {
+      problem.set_scaling(Scaling::kWords);
+    } else if (problem.target().has_classes()) {
+      problem.set_scaling(Scaling::kTight);
+    }
+  }
   const bool finishes = leaves_descent_open && can_solve_exactly(problem);
   Plan plan{.tuning = {.penalty = {options.l1.value_or(0), options.l2.value_or(0)}, .scaling = problem.scaling()},
             .descends = options.method != Method::kLbfgs,
@@ -43,13 +51,18 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
   plan.stops_early = !plan.uses_lbfgs && !options.passes && !adds_rows;
   if (plan.stops_early) plan.held_out = rows_to_hold_out(problem);
 
+  const bool is_left_open = !options.l1 && !options.l2 && options.update != Update::kPlain && known == nullptr;
   // Descent on many rows needs no penalty: it sees each row a few times at most, and then stops.
-  const bool needs_penalty = !options.l1 && !options.l2 && options.update != Update::kPlain && known == nullptr &&
-                             (plan.uses_lbfgs || (problem.survey().sample_is_everything && can_solve_exactly(problem)));
+  const bool needs_penalty =
+      is_left_open && (plan.uses_lbfgs || (problem.survey().sample_is_everything && can_solve_exactly(problem)));
   if (finishes || needs_penalty) {
     const bool may_rescale = finishes && !options.no_scale && !options.l1 && !options.l2;
     plan.tuning = search_penalty(session, problem, may_rescale);
   }
+  // Few rows take many passes, in which factors and hidden units would otherwise learn them by heart.
+  if (!problem.shape().is_linear() && is_left_open && !plan.uses_lbfgs && problem.survey().sample_is_everything)
+    plan.tuning.penalty.l2 =
+        two_digits((problem.target().has_classes() ? 2 : 0.2) / static_cast<double>(problem.rows()));
   // The search's predictions speak for the optimum, which only L-BFGS reaches, and only if it may run to the end.
   if (!plan.uses_lbfgs || options.passes) plan.tuning.held_out = {};
   if (!plan.descends) return plan;

@@ -56,6 +56,8 @@ double search_rate(DescentSettings settings, const Weights& start, size_t slots,
   // A short trial favours rates that a network later suffers from, and Adam's steps have a known size anyway.
   if (start.shape.kind == ModelKind::kMlp && settings.rule.kind == Update::kAdam && std::isfinite(highest))
     return start.shape.columns > 200 || settings.batch_size < 8 ? 0.001 : 0.003;
+  const bool is_adaptive = settings.rule.kind == Update::kAdaptive || settings.rule.kind == Update::kFtrl;
+  if (!start.shape.is_linear() && is_adaptive) highest = std::min(highest, 0.3);
   settings.threads = 1;
   settings.averages = false;
   settings.batch_size = std::min<uint64_t>(settings.batch_size, sample.count);
