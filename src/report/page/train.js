@@ -71,13 +71,15 @@ function residualsCard({ residuals }) {
   });
 }
 
+/** Only a linear model has a weight, and so a sign, for each effect. */
 function weightsCard({ weights }) {
+  const isLinear = "weight" in weights[0];
   const names = weights.map((weight) => (weight.class ? `${weight.name} (${weight.class})` : weight.name));
-  const caption = "By effect: how far a typical change in the feature moves the score.";
-  const node = chartCard("Strongest weights", caption, () => {
+  const caption = `By effect: how far a typical change in the feature moves the ${isLinear ? "score" : "first layer"}.`;
+  const node = chartCard(isLinear ? "Strongest weights" : "Strongest features", caption, () => {
     const bars = {
-      data: weights.map(({ weight, effect }) => Math.sign(weight) * effect),
-      backgroundColor: weights.map(({ weight }) => seriesColour(weight > 0 ? 0 : 1)),
+      data: weights.map(({ weight = 1, effect }) => Math.sign(weight) * effect),
+      backgroundColor: weights.map(({ weight = 1 }) => seriesColour(weight > 0 ? 0 : 1)),
       borderRadius: 3,
       maxBarThickness: 22,
     };
@@ -89,12 +91,12 @@ function weightsCard({ weights }) {
       options: {
         indexAxis: "y",
         scales: { x: axis("effect"), y: { ticks, grid: { display: false, drawBorder: false } } },
-        plugins: { legend: { display: false }, tooltip: { callbacks: { label } } },
+        plugins: { legend: { display: false }, tooltip: { callbacks: isLinear ? { label } : {} } },
       },
     };
   });
   node.frame.style.minHeight = `${60 + 19 * weights.length}px`;
-  const forScreenReaders = names.map((name, i) => el("li", `${name}: ${number(weights[i].weight)}`));
+  const forScreenReaders = names.map((name, i) => el("li", `${name}: ${number(weights[i].weight ?? weights[i].effect)}`));
   node.querySelector("canvas").append(el("ol", forScreenReaders));
   return node;
 }
