@@ -10,7 +10,7 @@ from bench import process
 from bench.context import Context
 from bench.datasets import Datasets
 from bench.scoreboard import Scoreboard, exit_status
-from bench.suites import convergence, lbfgs, scale, stored, stream
+from bench.suites import convergence, lbfgs, models, scale, stored, stream
 from bench.workloads import WORKLOADS
 
 SUITES = {
@@ -18,9 +18,11 @@ SUITES = {
     "stored": stored.run,
     "lbfgs": lbfgs.run,
     "convergence": convergence.run,
+    "factors": models.run_factors,
+    "network": models.run_network,
     "scale": scale.run,
 }
-DEFAULT_SUITES = ["stream", "stored", "lbfgs", "convergence"]
+DEFAULT_SUITES = ["stream", "stored", "lbfgs", "convergence", "factors", "network"]
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -19,7 +19,9 @@ def load(part: Part) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """The images as rows, and their labels."""
 
     def read(name: str, header_bytes: int) -> NDArray[np.uint8]:
-        return np.frombuffer(gzip.decompress((FOLDER / f"{part}-{name}-ubyte.gz").read_bytes()), np.uint8)[header_bytes:]
+        return np.frombuffer(gzip.decompress((FOLDER / f"{part}-{name}-ubyte.gz").read_bytes()), np.uint8)[
+            header_bytes:
+        ]
 
     return read("images-idx3", 16).reshape(-1, PIXELS), read("labels-idx1", 8)
 

@@ -16,7 +16,9 @@ class TorchNetwork:
         self._x = (x - x.mean(0)) / x.std(0).clamp(min=1e-6)
         self._y = torch.tensor(labels, dtype=torch.int64, device=device)
         layers = [torch.nn.Linear(*sizes) for sizes in pairwise([PIXELS, *HIDDEN, CLASSES])]
-        self._network = torch.nn.Sequential(*(part for layer in layers for part in (torch.nn.ReLU(), layer)))[1:].to(device)
+        self._network = torch.nn.Sequential(*(part for layer in layers for part in (torch.nn.ReLU(), layer)))[1:].to(
+            device
+        )
         # The fused form is PyTorch's fastest Adam.
         self._adam = torch.optim.Adam(self._network.parameters(), lr=1e-3, fused=True, capturable=device == "cuda")
 
