@@ -30,6 +30,10 @@ if(SCHUSS_SANITIZE)
   add_link_options(-fsanitize=${SCHUSS_SANITIZE})
 endif()
 
+if(NOT Python_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+  set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+endif()
+
 include(cmake/modules.cmake)
 include(cmake/unity.cmake)
 
@@ -41,6 +45,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(native REQUIRED IMPORTED_TARGET libhwy libhwy-contrib libisal libxxhash libzstd)
+find_library(CCTZ cctz REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(schuss_library STATIC ${library_sources})
@@ -48,7 +53,8 @@ set_target_properties(schuss_library PROPERTIES OUTPUT_NAME schuss)
 target_include_directories(schuss_library PUBLIC include src)
 target_link_libraries(schuss_library
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::native ${BLIS_LIBRARY} ${CMAKE_DL_LIBS})
+  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::native ${BLIS_LIBRARY} ${CCTZ}
+    ${CMAKE_DL_LIBS})
 include(src/report/page/embed.cmake)
 embed_report_page(schuss_library)
 set_source_files_properties(src/api/model.cpp PROPERTIES COMPILE_DEFINITIONS SCHUSS_VERSION="${PROJECT_VERSION}")
@@ -63,6 +69,7 @@ target_include_directories(schuss PRIVATE apps)
 target_link_libraries(schuss PRIVATE schuss_library CLI11::CLI11)
 unite_by_folder(schuss)
 
+include(cmake/pyarrow.cmake)
 add_subdirectory(src/cuda)
 add_subdirectory(bench)
 if(SCHUSS_TESTS)

@@ -65,6 +65,7 @@ struct Options {
   std::optional<uint64_t> rank;
   std::vector<uint64_t> hidden;
   std::optional<Loss> loss;
+  bool classify = false;
   std::optional<std::string> positive;
   std::vector<std::string> class_weight;
   std::optional<double> quantile;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "features/answers.h"
 
 namespace schuss {
 namespace {
@@ -18,10 +19,7 @@ char* write_number(auto value, char* out) { return fmt::format_to(out, FMT_COMPI
 }  // namespace
 
 PredictionCsv::PredictionCsv(const ModelData& model, bool with_tags)
-    : target_(model.target),
-      shift_(model.schema.label().origin + model.target.centre),
-      with_tags_(with_tags),
-      header_("prediction") {
+    : target_(model.target), origin_(model.schema.label().origin), with_tags_(with_tags), header_("prediction") {
   size_t longest_class = kLongestNumber;
   for (const std::string& name : target_.classes.names()) {
     classes_.push_back(csv_cell(name));
@@ -54,27 +52,18 @@ void PredictionCsv::format(const Block& block, const float* scores, Buffer<char>
 }
 
 char* PredictionCsv::write_amount(float score, char* out) const {
-  const bool is_count = target_.loss == Loss::kPoisson;
-  const double amount = target_.mean_of(score) * target_.scale + (is_count ? 0 : shift_);
+  const double amount = amount_of(target_, origin_, score);
   // Far from zero, a float has too few digits for the differences that matter.
-  const bool needs_digits = std::abs(shift_) > 64 * target_.scale || !(std::abs(amount) < 1e38);
+  const bool needs_digits = std::abs(origin_ + target_.centre) > 64 * target_.scale || !(std::abs(amount) < 1e38);
   return needs_digits ? write_number(amount, out) : write_number(static_cast<float>(amount), out);
 }
 
 char* PredictionCsv::write_classes(const float* scores, std::vector<float>& terms, char* out) const {
-  const size_t best = target_.best_class(scores);
-  if (target_.loss == Loss::kSoftmax) {
-    for (size_t k = 0; k < terms.size(); ++k) terms[k] = std::exp(scores[k] - scores[best]);
-  } else {
-    terms[best] = 1;
-    terms[1 - best] = std::exp(-std::abs(*scores * target_.sharpness));
-  }
-  float sum = 0;
-  for (const float term : terms) sum += term;
+  const size_t best = probabilities_of(target_, scores, std::span(terms));
   out = std::ranges::copy(classes_[best], out).out;
   for (const float term : terms) {
     *out++ = ',';
-    out = write_number(term / sum, out);
+    out = write_number(term, out);
   }
   return out;
 }

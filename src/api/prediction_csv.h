@@ -23,7 +23,7 @@ class PredictionCsv {
   char* write_classes(const float* scores, std::vector<float>& terms, char* out) const;
 
   const Target& target_;
-  double shift_;  // from the learned label to the user's
+  double origin_;  // from the learned label to the user's
   bool with_tags_;
   std::vector<std::string> classes_;  // as cells
   std::string header_;

@@ -59,6 +59,8 @@ void check_combinations(const Options& options) {
   refuse_if(options.rank && model_kind(options) != ModelKind::kFm, "--rank is for --model fm");
   refuse_if(!options.hidden.empty() && model_kind(options) != ModelKind::kMlp, "--hidden is for --model mlp");
 
+  refuse_if(options.classify && options.loss && !takes_classes(*options.loss),
+            "--classify needs a loss for classes: logistic, softmax or hinge");
   refuse_if(options.quantile && options.loss != Loss::kQuantile, "--quantile needs --loss quantile");
   refuse_if(options.huber_delta && options.loss != Loss::kHuber, "--huber-delta needs --loss huber");
   refuse_if((options.positive || !options.class_weight.empty()) && options.loss && !takes_classes(*options.loss),

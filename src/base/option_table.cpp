@@ -172,6 +172,8 @@ constexpr std::array kTable = {
     option<&Options::loss>("loss", "NAME", kObjective, kParsers,
                            "squared, logistic, softmax, hinge, huber, quantile or poisson. Two label values imply "
                            "logistic, more words softmax, more numbers squared."),
+    option<&Options::classify>("classify", "", kColumns, kParsers,
+                               "Labels are classes even if they are numbers: logistic for two, softmax for more."),
     option<&Options::positive>("positive", "CLASS", kObjective, kLearners,
                                "The positive one of two classes. Default: the one that sorts last."),
     option<&Options::class_weight>("class-weight", "CLASS=W,...", kObjective, kLearners,

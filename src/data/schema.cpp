@@ -53,7 +53,7 @@ std::vector<std::string> Schema::category_names() const {
 }
 
 Layout Schema::layout() const {
-  return {.has_weight = format == Format::kVw || !with_role(Role::kWeight).empty(),
+  return {.has_weight = format == Format::kVw || has_weights_apart || !with_role(Role::kWeight).empty(),
           .has_offset = format == Format::kVw,
           .has_entries = format != Format::kCsv || !with_role(Role::kText).empty(),
           .has_words = !with_role(Role::kText).empty(),

@@ -80,6 +80,7 @@ struct Schema {
   std::vector<Column> columns;
   uint32_t ngrams = 1;                  ///< The most words in a token of text.
   std::vector<std::string> namespaces;  ///< Those of VW's format whose features a record marks, so as to cross them.
+  bool has_weights_apart = false;       ///< Records have weights, although no column gives them.
 
   const Column& label() const;
   /// Indices into `columns`, in order.
@@ -94,7 +95,7 @@ struct Schema {
   void check() const;
 
   void serialize(auto& archive) {
-    archive(format, has_header, label_is_class, label_is_numeric, columns, ngrams, namespaces);
+    archive(format, has_header, label_is_class, label_is_numeric, columns, ngrams, namespaces, has_weights_apart);
   }
 };
 

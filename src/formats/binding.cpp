@@ -57,13 +57,43 @@ std::vector<uint32_t> bind_positions(const Schema& schema, const Source& source,
   return positions;
 }
 
+void check_all_are_used(const std::vector<std::string>& names, const std::vector<uint32_t>& positions,
+                        const Source& source) {
+  std::vector<bool> used(names.size());
+  for (const uint32_t position : positions) {
+    if (position != kAbsent) used[position] = true;
+  }
+  if (const auto extra = std::ranges::find(used, false); extra != used.end()) {
+    fail("{} has the column {}, which the earlier data lacks. Give all files the same columns", printable(source.name),
+         in_quotes(names[static_cast<size_t>(extra - used.begin())]));
+  }
+}
+
+/// Arrays come without the label and the weight, unless they have every column of the training data.
+std::vector<uint32_t> bind_array_positions(const Schema& schema, const Source& source, size_t width, bool needs_label) {
+  const auto is_target = [](const Column& column) {
+    return column.role == Role::kLabel || column.role == Role::kWeight;
+  };
+  const size_t features = schema.columns.size() - static_cast<size_t>(std::ranges::count_if(schema.columns, is_target));
+  const bool has_all = width == schema.columns.size() && !source.has_labels_apart;
+  if (!has_all && (width != features || needs_label)) {
+    fail("{} has {}, but {} are needed: those of the training data, in their order", printable(source.name),
+         counted(width, "column"), with_commas(needs_label ? schema.columns.size() : features));
+  }
+  std::vector<uint32_t> positions;
+  uint32_t next = 0;
+  for (const Column& column : schema.columns) positions.push_back(has_all || !is_target(column) ? next++ : kAbsent);
+  return positions;
+}
+
 }  // namespace
 
 std::vector<std::string> column_names(const Source& source, bool has_header) {
   std::vector<std::string> names;
   std::unordered_set<std::string> taken;
   for (const std::string& cell : source.first_record) {
-    std::string name = has_header && !cell.empty() ? cell : fmt::format("c{}", names.size() + 1);
+    const bool is_named = has_header || (source.has_labels_apart && &cell == &source.first_record.back());
+    std::string name = is_named && !cell.empty() ? cell : fmt::format("c{}", names.size() + 1);
     while (!taken.insert(name).second) name += fmt::format(".{}", names.size() + 1);
     names.push_back(std::move(name));
   }
@@ -85,6 +115,22 @@ std::vector<uint32_t> bind_names(const Schema& schema, const std::vector<std::st
   return positions;
 }
 
+std::vector<uint32_t> bind_arrays(const Schema& schema, const Source& source, Purpose purpose) {
+  const size_t width = source.first_record.size() - (source.has_labels_apart ? 1 : 0);
+  const Purpose own_purpose = source.has_labels_apart ? Purpose::kPredict : purpose;
+  std::vector<uint32_t> positions;
+  std::vector<std::string> names = source.has_header ? column_names(source, true) : std::vector<std::string>();
+  names.resize(std::min(names.size(), width));
+  if (source.has_header && (schema.has_header || find_names(schema, names).front() != kAbsent)) {
+    positions = bind_names(schema, names, source, own_purpose);
+    if (learns(purpose)) check_all_are_used(names, positions, source);
+  } else {
+    positions = bind_array_positions(schema, source, width, own_purpose != Purpose::kPredict);
+  }
+  if (source.has_labels_apart) positions[schema.with_role(Role::kLabel).front()] = static_cast<uint32_t>(width);
+  return positions;
+}
+
 Binding bind(const Schema& schema, const Source& source, Purpose purpose) {
   const std::vector<std::string> names = column_names(source, true);
   const std::vector<uint32_t> found = find_names(schema, names);
@@ -98,16 +144,7 @@ Binding bind(const Schema& schema, const Source& source, Purpose purpose) {
   Binding binding{has_header, by_name ? names.size() : width_by_position(schema, source),
                   by_name ? bind_names(schema, names, source, purpose) : bind_positions(schema, source, purpose)};
   binding.header_fits_rows = has_header && names.size() > 1 && schema.number_fields().empty();
-  if (by_name && learns(purpose)) {
-    std::vector<bool> used(names.size());
-    for (const uint32_t position : binding.positions) {
-      if (position != kAbsent) used[position] = true;
-    }
-    if (const auto extra = std::ranges::find(used, false); extra != used.end()) {
-      fail("{} has the column {}, which the earlier data lacks. Give all files the same columns",
-           printable(source.name), in_quotes(names[static_cast<size_t>(extra - used.begin())]));
-    }
-  }
+  if (by_name && learns(purpose)) check_all_are_used(names, binding.positions, source);
   return binding;
 }
 

@@ -25,6 +25,8 @@ std::vector<std::string> column_names(const Source& source, bool has_header);
 
 /// Finds columns by name, or by position where there is no header. Throws if one that the purpose needs is missing.
 Binding bind(const Schema& schema, const Source& source, Purpose purpose);
+/// The positions for a table of arrays.
+std::vector<uint32_t> bind_arrays(const Schema& schema, const Source& source, Purpose purpose);
 std::vector<uint32_t> bind_names(const Schema& schema, const std::vector<std::string>& names, const Source& source,
                                  Purpose purpose);
 

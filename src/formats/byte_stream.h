@@ -31,6 +31,7 @@ class ByteStream {
   size_t read(std::span<char> into);
   /// Whether the contents that are still to be read start like this.
   bool starts_with(std::string_view prefix);
+  bool is_compressed() const { return decompressor_ != nullptr; }
   bool was_stopped() const { return stopped_; }
   /// Before unpacking.
   uint64_t bytes_read() const { return bytes_read_; }

@@ -38,7 +38,9 @@ Data Data::text(std::string_view bytes, std::optional<Format> format, std::strin
 Data::Origins Data::origins() const {
   if (std::ranges::count(paths_, "-") > 1) fail<UsageError>("standard input can be read only once. Name it once");
   Origins origins = origins_;
-  for (std::string& file : list_files(paths_)) origins.push_back(file_origin(std::move(file)));
+  for (const std::string& path : paths_) {
+    for (const std::string& file : list_files({path})) origins.push_back(file_origin(file, file == path ? "" : path));
+  }
   return origins;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "formats/arrays/parquet.h"
 #include "formats/packed_rows.h"
 #include "formats/text_chunks.h"
 
@@ -54,7 +55,7 @@ class PackedChunks : public ChunkStream {
 
 class FileOrigin : public Origin {
  public:
-  explicit FileOrigin(std::string path) : path_(std::move(path)) {}
+  FileOrigin(std::string path, std::string folder) : path_(std::move(path)), folder_(std::move(folder)) {}
 
   std::string name() const override { return path_ == "-" ? "standard input" : path_; }
   std::optional<uint64_t> size() const override {
@@ -66,11 +67,22 @@ class FileOrigin : public Origin {
   std::unique_ptr<ChunkStream> open(const ReadRequest& request) const override {
     auto bytes = std::make_unique<ByteStream>(path_, request.stop);
     if (bytes->starts_with(kPackedRows.magic)) return std::make_unique<PackedChunks>(std::move(bytes));
+    if (const std::optional<uint64_t> whole = size(); whole && is_parquet(*bytes, *whole))
+      return open_parquet(path_, folder_, *whole, request);
     return cut_text(std::move(bytes), request);
   }
 
  private:
+  /// A table's first name may start with the same letters. Parquet ends in them too, unless it is cut short.
+  bool is_parquet(ByteStream& bytes, uint64_t size) const {
+    if (size < 2 * kParquetMagic.size() || !bytes.starts_with(kParquetMagic) || bytes.is_compressed()) return false;
+    std::string end(kParquetMagic.size(), '\0');
+    File::open(path_).read_at(size - end.size(), end);
+    return end == kParquetMagic || bytes.starts_with("PAR1\x15");
+  }
+
   std::string path_;
+  std::string folder_;
 };
 
 }  // namespace
@@ -91,6 +103,8 @@ std::vector<std::string> list_files(const std::vector<std::string>& paths) {
   return files;
 }
 
-std::shared_ptr<const Origin> file_origin(std::string path) { return std::make_shared<FileOrigin>(std::move(path)); }
+std::shared_ptr<const Origin> file_origin(std::string path, std::string folder) {
+  return std::make_shared<FileOrigin>(std::move(path), std::move(folder));
+}
 
 }  // namespace schuss

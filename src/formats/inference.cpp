@@ -68,7 +68,8 @@ SchemaInference::SchemaInference(const Input& input, const Options& options, Thr
 }
 
 Schema SchemaInference::outline(const Input& input) {
-  const auto first = std::ranges::find_if(input.head(), [](const Chunk& chunk) { return !trim(chunk.text()).empty(); });
+  const auto first = std::ranges::find_if(
+      input.head(), [](const Chunk& chunk) { return !chunk.slices.empty() || !trim(chunk.text()).empty(); });
   if (first == input.head().end()) fail("{} has no rows", input.name());
   const Source& source = *first->source;
   packed_ = source.packed;
@@ -80,7 +81,7 @@ Schema SchemaInference::outline(const Input& input) {
         "other column options",
         printable(source.name), name_of(source.format));
   }
-  return {.format = source.format, .columns = {{"label", Role::kLabel}}};
+  return {.format = source.format, .columns = {{"label", Role::kLabel}}, .has_weights_apart = source.has_weights_apart};
 }
 
 Schema SchemaInference::outline_table(const Source& source) {
@@ -88,8 +89,9 @@ Schema SchemaInference::outline_table(const Source& source) {
   const auto is_label = [&](const std::string& cell) {
     return options_.label && !to_number(cell) && lower_case(cell) == lower_case(*options_.label);
   };
-  Schema schema;
-  schema.has_header = source.has_header || (!options_.no_header && std::ranges::any_of(source.first_record, is_label));
+  Schema schema{.has_weights_apart = source.has_weights_apart};
+  schema.has_header = source.has_header ||
+                      (!options_.no_header && !source.has_arrays && std::ranges::any_of(source.first_record, is_label));
   for (std::string& name : column_names(source, schema.has_header))
     schema.columns.push_back({std::move(name), Role::kNumber});
   if (source.title_lines > 0)
@@ -97,6 +99,12 @@ Schema SchemaInference::outline_table(const Source& source) {
   if (source.point == ',') notes_.emplace_back("Read commas in numbers as decimal marks.");
 
   is_given_.resize(schema.columns.size());
+  if (source.has_labels_apart && options_.label) fail<UsageError>("the labels are given apart. Leave out --label");
+  if (source.has_weights_apart && options_.weight) fail<UsageError>("the weights are given apart. Leave out --weight");
+  if (source.has_labels_apart) {
+    schema.columns.back().role = Role::kLabel;
+    is_given_.back() = true;
+  }
   for_each_named_column(schema, options_, [&](size_t column, Role role, std::string_view option) {
     if (is_given_[column] && schema.columns[column].role != role) {
       fail<UsageError>("--{}: {} is already given as {}", option, in_quotes(schema.columns[column].name),
@@ -105,7 +113,7 @@ Schema SchemaInference::outline_table(const Source& source) {
     schema.columns[column].role = role;
     is_given_[column] = true;
   });
-  if (!options_.label) {
+  if (!options_.label && !source.has_labels_apart) {
     if (schema.has_header || is_given_.back()) {
       fail<UsageError>("name the column to predict with --label. The columns are {}",
                        printable(join(column_names(source, schema.has_header), ", ", 30)));
@@ -139,6 +147,7 @@ Schema SchemaInference::adapt_packed(const Source& source) const {
                      schema.ngrams);
   }
   if (options_.loss) schema.label_is_class = takes_classes(*options_.loss);
+  if (options_.classify) std::tie(schema.label_is_class, schema.label_is_numeric) = std::pair(true, false);
   return schema;
 }
 
@@ -174,8 +183,8 @@ void SchemaInference::decide_dates(Schema& schema) const {
 }
 
 void SchemaInference::decide_label(Schema& schema, const ColumnProfile& profile) const {
-  if (options_.loss) {
-    schema.label_is_class = takes_classes(*options_.loss);
+  if (options_.loss || options_.classify) {
+    schema.label_is_class = takes_classes(options_.loss.value_or(Loss::kSoftmax));
     schema.label_is_numeric = !schema.label_is_class;
     return;
   }
@@ -216,6 +225,11 @@ std::vector<std::string> SchemaInference::notes(const Schema& schema) const {
     fail<UsageError>("--date-order is for dates that are written as text, and this data has none. --date names them");
   std::vector<std::string> notes = notes_;
   for (size_t i = 0; i < is_given_.size(); ++i) {
+    if (!is_given_[i] && profile_[i].is_codes()) {
+      notes.push_back(fmt::format(
+          "{0} is stored as text, so its digits are read as categories. --numeric {0} reads them as numbers.",
+          in_quotes(schema.columns[i].name)));
+    }
     if (!is_given_[i] && schema.columns[i].role == Role::kCategory && profile_[i].is_mostly_numbers()) {
       notes.push_back(fmt::format(
           "{0} has words among its numbers, so it is read as categories. --numeric {0} shows the words as errors.",

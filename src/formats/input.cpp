@@ -64,6 +64,11 @@ bool Input::read(Chunk& chunk) {
   }
   const Source& source = *chunk.source;
   if (chunk.is_first && source.format != format_.value_or(source.format)) {
+    if (source.has_arrays)
+      fail("{} cannot be used here, where {} is needed", printable(source.name),
+           format_ == Format::kCsv  ? "a table"
+           : format_ == Format::kVw ? "vw data"
+                                    : "a sparse matrix or libsvm data");
     fail("{} looks like {} data, but {} data is needed here. If it only looks so, pass --format {}",
          printable(source.name), name_of(source.format), name_of(*format_), name_of(*format_));
   }

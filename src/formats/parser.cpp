@@ -41,6 +41,9 @@ void Parser::parse(Chunk& chunk, Block& block) {
 
   parse_rows(chunk);
 
+  if (setup_.schema.has_weights_apart && !chunk.source->has_weights_apart && !chunk.source->packed) {
+    for (const uint32_t start : block.starts) block.words[start + Layout::kWeight] = std::bit_cast<uint32_t>(1.0F);
+  }
   // Slots are given in the order of the rows, however the parser went through them.
   if (!std::ranges::is_sorted(block.open_slots, {}, &OpenSlot::word))
     std::ranges::sort(block.open_slots, {}, &OpenSlot::word);
@@ -67,6 +70,32 @@ void Parser::set_dates(size_t date, std::span<const double> instants, std::span<
       [levels](size_t i) { return date_level_name(levels[i]); });
 }
 
+void Parser::begin_record_with_words() {
+  block_->add_record(layout_.fixed_words() + 1);
+  word_counts_.clear();
+}
+
+void Parser::add_words(uint32_t field, uint64_t seed, std::string_view cell) {
+  if (is_missing(cell)) return;
+  std::ranges::copy(cell, scratch(lowered_, cell.size()));
+  const std::vector<WordCounter::Word>& words = words_.count(lowered_.data(), cell.size(), seed);
+  word_keys_.clear();
+  for (const WordCounter::Word& word : words) {
+    word_counts_.push_back(std::bit_cast<uint32_t>(word_keys_.empty() ? -word.count : word.count));
+    word_keys_.push_back(word.key);
+  }
+  const size_t first = block_->words.size();
+  block_->words.resize(first + words.size());
+  resolve(
+      field, word_keys_, [first](size_t i) { return first + i; },
+      [&](size_t i) { return std::string_view(&lowered_[words[i].start], words[i].size); });
+}
+
+void Parser::end_record_with_words() {
+  block_->words[block_->starts.back() + layout_.fixed_words()] = static_cast<uint32_t>(word_counts_.size());
+  block_->words.insert(block_->words.end(), word_counts_.begin(), word_counts_.end());
+}
+
 size_t Parser::line_of(const char* position) {
   if (position == nullptr) return 0;
   if (position >= counted_to_) {
@@ -85,6 +114,11 @@ void Parser::reject(const char* position, std::string column, std::string proble
 std::optional<float> Parser::to_stored(double value, double origin) {
   if (!(std::abs(value - origin) <= static_cast<double>(kLargestNumber))) return std::nullopt;
   return static_cast<float>(value - origin);
+}
+
+std::string Parser::remedy_for(const Column& column) {
+  if (column.role == Role::kNumber) return fmt::format("Correct it, or pass --categorical {}", in_quotes(column.name));
+  return column.role == Role::kLabel ? "Correct it, or pass --loss softmax if labels are classes" : "Correct it";
 }
 
 std::string Parser::not_a_number(std::string_view text, std::string_view remedy) {

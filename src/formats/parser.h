@@ -10,6 +10,7 @@
 #include "data/schema.h"
 #include "data/vocabulary.h"
 #include "formats/block.h"
+#include "formats/words.h"
 
 namespace schuss {
 
@@ -57,17 +58,23 @@ class Parser {
   void set_dates(size_t date, std::span<const double> instants, std::span<const uint32_t> starts);
   /// Stores the number of a class's spelling, which must lie in a Buffer, or leaves it open.
   void set_class(size_t row, std::string_view text, const char* position) {
-    const uint64_t key = token_key(text, kLabelSeed);
-    const uint32_t code = labels_.find(key);
-    block_->words[block_->starts[row] + label_word_] = code;
-    if (code == 0) block_->open_labels.push_back({row, line_of(position), key, spell_class(text)});
+    if (!store_class(row, text)) block_->open_labels.back().line = line_of(position);
+  }
+  void set_class_on_line(size_t row, std::string_view text, size_t line) {
+    if (!store_class(row, text)) block_->open_labels.back().line = line;
   }
   virtual std::string spell_class(std::string_view text) const { return std::string(text); }
+
+  /// Adds a record whose last part is the words of some cells, given one by one between these two calls.
+  void begin_record_with_words();
+  void add_words(uint32_t field, uint64_t seed, std::string_view cell);
+  void end_record_with_words();
 
   /// value - origin as a record holds it, unless it is too large.
   static std::optional<float> to_stored(double value, double origin);
   /// What is wrong with text that should have been a number.
   static std::string not_a_number(std::string_view text, std::string_view remedy);
+  static std::string remedy_for(const Column& column);
 
   ParseSetup setup_;
   Layout layout_;
@@ -92,11 +99,24 @@ class Parser {
     for (; i < keys.size(); ++i) visit(i, keys[i]);
   }
 
+  /// Returns false if it leaves the class open.
+  bool store_class(size_t row, std::string_view text) {
+    const uint64_t key = token_key(text, kLabelSeed);
+    const uint32_t code = labels_.find(key);
+    block_->words[block_->starts[row] + label_word_] = code;
+    if (code == 0) block_->open_labels.push_back({row, 0, key, spell_class(text)});
+    return code != 0;
+  }
+
   struct DateField {
     uint32_t field;
     std::array<uint64_t, kDateLevels> keys;
   };
 
+  WordCounter words_{setup_.schema.ngrams};
+  Buffer<char> lowered_;
+  Buffer<uint64_t> word_keys_;
+  std::vector<uint32_t> word_counts_;
   std::vector<DateField> date_fields_;
   Buffer<uint8_t> date_levels_;
   Buffer<uint64_t> date_keys_;

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "base/hash.h"
+#include "base/text.h"
+#include "formats/arrays/array_columns.h"
 #include "formats/cells.h"
 #include "formats/libsvm_parser.h"
 #include "formats/table_rows.h"
@@ -12,7 +14,6 @@
 namespace schuss {
 namespace {
 
-constexpr size_t kFirstNumbers = 64;
 constexpr size_t kFirstWords = 2048;
 
 template <class T>
@@ -31,10 +32,8 @@ void fill_up(std::vector<T>& first, const std::vector<T>& more, size_t most) {
 void ColumnProfile::add(std::string_view cell, char point) {
   if (is_missing_number(cell)) return;
   if (const std::optional<double> value = read_number(cell, point)) {
-    ++numbers_;
+    add_number(*value);
     if (numbers_ == 1 && !first_date_) first_date_ = read_date(cell);  // for --date
-    if (first_numbers_.size() < kFirstNumbers) first_numbers_.push_back(*value);
-    add_if_new(few_numbers_, *value);
     return;
   }
   // These are numbers too, which the parser will refuse by name.
@@ -54,6 +53,20 @@ void ColumnProfile::add(std::string_view cell, char point) {
   add_if_new(few_words_, hash);
 }
 
+void ColumnProfile::add_number(double value) {
+  if (!std::isfinite(value)) return;
+  ++numbers_;
+  if (first_numbers_.size() < kFirstNumbers) first_numbers_.push_back(value);
+  add_if_new(few_numbers_, value);
+}
+
+void ColumnProfile::add_typed_text(std::string_view cell) {
+  if (cell.empty()) return;
+  add(cell, '.');
+  codes_ += std::ranges::all_of(cell, is_digit) ? 1 : 0;
+  spells_missing_ = spells_missing_ || is_missing_number(cell);
+}
+
 void ColumnProfile::add_instant(double instant) {
   if (std::isnan(instant)) return;
   ++words_;
@@ -62,6 +75,9 @@ void ColumnProfile::add_instant(double instant) {
 }
 
 void ColumnProfile::merge(const ColumnProfile& other) {
+  codes_ += other.codes_;
+  spells_missing_ = spells_missing_ || other.spells_missing_;
+  are_categories_ = are_categories_ || other.are_categories_;
   dates_ += other.dates_;
   missing_dates_ += other.missing_dates_;
   order_votes_.day_first += other.order_votes_.day_first;
@@ -83,6 +99,7 @@ bool ColumnProfile::is_numeric() const {
 }
 
 Role ColumnProfile::role() const {
+  if (are_categories_ || is_codes()) return Role::kCategory;
   if (is_numeric()) return Role::kNumber;
   if (dates_ > 0 && 10 * dates_ >= 9 * (filled() - missing_dates_)) return Role::kDate;
   const double words_a_cell = 1 + static_cast<double>(spaces_) / static_cast<double>(filled());
@@ -115,6 +132,7 @@ double ColumnProfile::date_origin(std::optional<DateOrder> order) const {
 
 void Profile::add(const Schema& schema, const Chunk& chunk, size_t most_rows, bool all_labels) {
   if (chunk.source->packed) return;
+  if (chunk.source->has_arrays) return profile_arrays(schema, chunk, most_rows, all_labels, columns_);
   if (schema.format != Format::kCsv) {
     std::string_view text = chunk.text();
     for (size_t row = 0; !text.empty() && (all_labels || row < most_rows); ++row) {

@@ -14,6 +14,11 @@ namespace schuss {
 class ColumnProfile {
  public:
   void add(std::string_view cell, char point);
+  /// NaN is missing.
+  void add_number(double value);
+  /// For a source that stores a cell as text, although it could have stored a number.
+  void add_typed_text(std::string_view cell);
+  void declare_categories() { are_categories_ = true; }
   /// For a source that knows a cell to be a date. See data/calendar.h.
   void add_instant(double instant);
   void merge(const ColumnProfile& other);
@@ -23,7 +28,9 @@ class ColumnProfile {
   bool is_numeric() const;
   /// Number, date, category or text.
   Role role() const;
-  bool is_mostly_numbers() const { return numbers_ > words_; }
+  bool is_mostly_numbers() const { return numbers_ > words_ && words_ > 0; }
+  /// Such as postal codes. A mark such as NA would explain why numbers are stored as text, and there is none.
+  bool is_codes() const { return codes_ > 0 && codes_ == filled() && !spells_missing_; }
   /// Counted up to kFew.
   size_t distinct_numbers() const { return few_numbers_.size(); }
   /// Among the first cells.
@@ -35,11 +42,15 @@ class ColumnProfile {
   std::optional<DateOrder> date_order() const { return order_votes_.winner(); }
 
   static constexpr size_t kFew = 16;
+  static constexpr size_t kFirstNumbers = 64;
 
  private:
   uint64_t numbers_ = 0;
   uint64_t words_ = 0;  // cells that are not numbers
   uint64_t spaces_ = 0;
+  uint64_t codes_ = 0;  // among the numbers: digits alone, stored as text
+  bool spells_missing_ = false;
+  bool are_categories_ = false;
   uint64_t dates_ = 0;          // among the words
   uint64_t missing_dates_ = 0;  // likewise
   DateOrderVotes order_votes_;

@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "data/input_limits.h"
+#include "formats/arrays/array_parser.h"
 #include "formats/libsvm_parser.h"
 #include "formats/packed_rows.h"
 #include "formats/table_parser.h"
@@ -15,11 +16,16 @@ struct Worker {
   Chunk chunk;
   std::unique_ptr<Parser> text_parser;
   std::unique_ptr<Parser> packed_parser;
+  std::unique_ptr<Parser> array_parser;
 
   Parser& parser(const ParseSetup& setup) {
     if (chunk.source->packed) {
       if (!packed_parser) packed_parser = make_packed_parser(setup);
       return *packed_parser;
+    }
+    if (chunk.source->has_arrays) {
+      if (!array_parser) array_parser = make_array_parser(setup);
+      return *array_parser;
     }
     if (!text_parser) {
       const Format format = setup.schema.format;
@@ -128,7 +134,9 @@ void Reader::count_bad_rows(const Block& block) {
   if (block.bad_rows.empty()) return;
   if (left_out_.skipped == 0) {
     const BadRow& bad = block.bad_rows.front();
-    const std::string line = block.source->packed ? "" : fmt::format(", line {}", lines_before_ + bad.line + 1);
+    const std::string line = block.source->packed       ? ""
+                             : block.source->has_arrays ? fmt::format(", row index {}", lines_before_ + bad.line)
+                                                        : fmt::format(", line {}", lines_before_ + bad.line + 1);
     left_out_.first_skipped = fmt::format("{}{}, {}: {}", printable(block.source->name), line, bad.column, bad.problem);
     if (!skips_bad_rows_) fail<BadInput>("{}. To leave such rows out, pass --skip-bad-rows", left_out_.first_skipped);
   }

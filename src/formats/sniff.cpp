@@ -88,7 +88,7 @@ void check_is_text(std::string_view start, std::string_view name) {
   constexpr std::array<Signature, 10> kSignatures = {{
       {"\xff\xfe", kUtf16},
       {"\xfe\xff", kUtf16},
-      {"PAR1\x15", "is a Parquet file. Save it as CSV"},
+      {"PAR1\x15", "is Parquet, which cannot come through a pipe or in gzip or zstd. Name the plain file"},
       {"PK\x03\x04", "is a zip archive or a spreadsheet. Unpack it, or save it as CSV"},
       {"BZh91AY", "is packed with bzip2. Pipe it through bzcat"},
       {"\xfd\x37zXZ", "is packed with xz. Pipe it through xzcat"},

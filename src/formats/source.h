@@ -41,6 +41,8 @@ struct Source {
 
   std::shared_ptr<const PackedHeader> packed;  ///< Set for packed rows, whose chunks are binary frames.
   bool has_arrays = false;                     ///< Its chunks are slices. `first_record` names the columns.
+  bool has_labels_apart = false;               ///< They were given beside the features, and are the last column.
+  bool has_weights_apart = false;              ///< Likewise, but they are no column.
 };
 
 /// Some rows of arrays in memory.

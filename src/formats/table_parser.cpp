@@ -7,8 +7,8 @@
 
 #include "formats/cells.h"
 #include "formats/dates.h"
+#include "formats/level_keys.h"
 #include "formats/table_rows.h"
-#include "formats/words.h"
 #include "kernels/decimals.h"
 
 namespace schuss {
@@ -23,7 +23,6 @@ class TableParser : public Parser {
 
  private:
   static constexpr size_t kTileRows = 32;
-  static constexpr size_t kLongestMissing = 4;
 
   /// A column of this source and the word of the record that it fills.
   struct Target {
@@ -180,12 +179,6 @@ class TableParser : public Parser {
     return value ? to_stored(*value, origin) : std::nullopt;
   }
 
-  static std::string remedy_for(const Column& column) {
-    if (column.role == Role::kNumber)
-      return fmt::format("Correct it, or pass --categorical {}", in_quotes(column.name));
-    return column.role == Role::kLabel ? "Correct it, or pass --loss softmax if labels are classes" : "Correct it";
-  }
-
   void add_records(std::span<const uint32_t> tile) {
     const size_t first_row = block_->starts.size();
     const size_t fixed = layout_.fixed_words();
@@ -219,38 +212,19 @@ class TableParser : public Parser {
   void add_categories(const Target target, std::span<const uint32_t> tile, std::span<const uint32_t> starts) {
     const Pieces cells = rows_.cells(tile, target.position);
     uint64_t* keys = scratch(keys_, tile.size());
-    const uint64_t missing = token_key({text_, text_}, target.seed);
-    const auto key_of = [missing, seed = target.seed](std::string_view cell) {
-      return cell.size() - 1 < kLongestMissing && is_missing(cell) ? missing : token_key(cell, seed);
-    };
+    const LevelKeys key_of(target.seed);
     for (size_t r = 0; r < tile.size() && cells.padded; ++r) keys[r] = key_of(cells[r]);
     for (size_t r = 0; r < tile.size() && !cells.padded; ++r) keys[r] = key_of(cells.raw(r));
     resolve(
         target.field, keys_, [starts, word = target.word](size_t r) { return starts[r] + word; },
-        [&](size_t r) { return keys[r] == missing ? "" : unquote(cells.raw(r)); });
+        [&](size_t r) { return keys[r] == key_of.missing() ? "" : unquote(cells.raw(r)); });
   }
 
   void add_record_with_words(uint32_t pick) {
-    const size_t first_slot = block_->add_record(layout_.fixed_words() + 1) + layout_.fixed_words() + 1;
-    counts_.clear();
-    for (const Target& target : texts_) {
-      const std::string_view cell = Pieces::unwrap(rows_.raw_cell(pick + target.position));
-      if (is_missing(cell)) continue;
-      std::ranges::copy(cell, scratch(lowered_, cell.size()));
-      const std::vector<WordCounter::Word>& words = words_.count(lowered_.data(), cell.size(), target.seed);
-      keys_.clear();
-      for (const WordCounter::Word& word : words) {
-        counts_.push_back(std::bit_cast<uint32_t>(keys_.empty() ? -word.count : word.count));
-        keys_.push_back(word.key);
-      }
-      const size_t first = block_->words.size();
-      block_->words.resize(first + words.size());
-      resolve(
-          target.field, keys_, [first](size_t i) { return first + i; },
-          [&](size_t i) { return std::string_view(&lowered_[words[i].start], words[i].size); });
-    }
-    block_->words[first_slot - 1] = static_cast<uint32_t>(counts_.size());
-    block_->words.insert(block_->words.end(), counts_.begin(), counts_.end());
+    begin_record_with_words();
+    for (const Target& target : texts_)
+      add_words(target.field, target.seed, Pieces::unwrap(rows_.raw_cell(pick + target.position)));
+    end_record_with_words();
   }
 
   /// Bad rows were found out of order, so only now can the good rows before each be counted.
@@ -281,9 +255,6 @@ class TableParser : public Parser {
   Buffer<uint64_t> keys_;
   std::vector<std::optional<DateOrder>> date_orders_;
   Buffer<double> instants_;
-  WordCounter words_{setup_.schema.ngrams};
-  Buffer<char> lowered_;
-  std::vector<uint32_t> counts_;
 };
 
 }  // namespace

@@ -42,6 +42,8 @@ void read_all(Session& session, Input& input, Purpose purpose, const ModelData* 
   const Options& options = session.options();
   if (known != nullptr) {
     reading.schema = known->schema;
+    if (!known->schema.layout().has_weight && !input.head().empty() && input.head().front().source->has_weights_apart)
+      reading.schema.has_weights_apart = true;
     reading.vocabulary = known->vocabulary;
     Reader::Stages stages = begin();
     stages.admit_label = gate_for_known_classes(known->target.classes);

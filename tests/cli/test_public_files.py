@@ -127,10 +127,6 @@ def test_adult_as_found_needs_no_option(schuss, shared):
     assert summary["verdict"]["auc"] > 0.89
 
 
-def test_parquet_is_refused_by_name(schuss, shared):
-    assert "Parquet" in schuss.fails("train", shared / "formats/as-found/adult.parquet", "--label", "income")
-
-
 @pytest.mark.parametrize("name", TASKS)
 def test_every_task_trains_and_predicts(schuss, shared, name):
     task = json.loads((shared / "tasks/tasks.json").read_text())[name]

@@ -1,0 +1,26 @@
+# Debian 12 has no Apache Arrow, so the Parquet module links the libraries in Python's pyarrow. Their names carry
+# their version, so it can never load those of another.
+find_package(Python COMPONENTS Interpreter)
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c "import importlib.util as u; print(*u.find_spec('pyarrow').submodule_search_locations)"
+  OUTPUT_VARIABLE pyarrow OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(NOT pyarrow)
+  message(WARNING "Leaving out Parquet, which needs pyarrow. `make build` installs it.")
+  return()
+endif()
+
+link_into_build(${pyarrow}/include third-party/pyarrow)
+file(GLOB arrow_libraries RELATIVE ${pyarrow} ${pyarrow}/libarrow.so.* ${pyarrow}/libparquet.so.*)
+add_schuss_module(parquet ${PROJECT_SOURCE_DIR}/modules/parquet/module.cpp)
+target_include_directories(schuss_parquet SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/third-party/pyarrow)
+target_compile_options(schuss_parquet PRIVATE -O0)  # the work is Arrow's, and its headers are large
+foreach(library IN LISTS arrow_libraries)
+  link_into_build(${pyarrow}/${library} ${library})
+  target_link_libraries(schuss_parquet PRIVATE ${PROJECT_BINARY_DIR}/${library})
+  if(NOT SKBUILD)
+    install(FILES ${pyarrow}/${library} DESTINATION ${SCHUSS_PRIVATE_LIBDIR})
+  endif()
+endforeach()
+if(SKBUILD)
+  set_property(TARGET schuss_parquet APPEND PROPERTY INSTALL_RPATH $ORIGIN/../../pyarrow)
+endif()

@@ -1,0 +1,34 @@
+#pragma once
+
+// What scores mean to the user. Every way of predicting goes through these.
+
+#include <cmath>
+#include <span>
+
+#include "features/target.h"
+
+namespace schuss {
+
+/// In the label's units. `origin` is that of the label's column.
+inline double amount_of(const Target& target, double origin, float score) {
+  return target.mean_of(score) * target.scale + (target.loss == Loss::kPoisson ? 0 : origin + target.centre);
+}
+
+/// Writes one probability for each class, and returns the likeliest class.
+template <class Float>
+size_t probabilities_of(const Target& target, const float* scores, std::span<Float> probabilities) {
+  const size_t best = target.best_class(scores);
+  if (target.loss != Loss::kSoftmax) {
+    const Float odds = std::exp(-std::abs(*scores * target.sharpness));  // against the likelier class
+    const Float likelier = 1 / (1 + odds);
+    probabilities[best] = likelier;
+    probabilities[1 - best] = odds * likelier;
+    return best;
+  }
+  Float sum = 0;
+  for (size_t k = 0; k < probabilities.size(); ++k) sum += probabilities[k] = std::exp(scores[k] - scores[best]);
+  for (Float& probability : probabilities) probability /= sum;
+  return best;
+}
+
+}  // namespace schuss

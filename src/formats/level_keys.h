@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "base/text.h"
+#include "data/token.h"
+#include "formats/cells.h"
+
+namespace schuss {
+
+/// The keys of the levels of one column. All spellings of a missing value are one level. So are those of true and of
+/// false, which every tool writes in its own letter case.
+class LevelKeys {
+ public:
+  explicit LevelKeys(uint64_t seed) : seed_(seed), missing_(key_of_constant("")) {}
+
+  uint64_t missing() const { return missing_; }
+  /// The cell must be readable as token_key() needs.
+  uint64_t operator()(std::string_view cell) const {
+    if (cell.size() - 1 < 5 && !is_digit(cell.back())) {
+      if (cell == "True" || cell == "TRUE") return key_of_constant("true");
+      if (cell == "False" || cell == "FALSE") return key_of_constant("false");
+      if (is_missing(cell)) return missing_;
+    }
+    return token_key(cell, seed_);
+  }
+
+ private:
+  uint64_t key_of_constant(std::string_view text) const {
+    std::array<char, 16> padded{};
+    return token_key({padded.data(), text.copy(padded.data(), padded.size())}, seed_);
+  }
+
+  uint64_t seed_;
+  uint64_t missing_;
+};
+
+}  // namespace schuss
