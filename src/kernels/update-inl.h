@@ -253,6 +253,20 @@ class Ftrl : public Rule {
   float first_root_;
 };
 
+/// Adds a feature's share to a row's score and reach.
+template <class R, class D, class V>
+HWY_INLINE void add_feature(const R& rule, Cell<D> cell, V x, V share, V& score, V& reach) {
+  if (rule.lazy()) rule.catch_up(cell, share);
+  score = hn::MulAdd(x, cell[0], score);
+  if constexpr (R::kDamped) reach = hn::MulAdd(hn::Mul(x, x), rule.pace(cell), reach);
+}
+
+/// The implicit step for a quadratic of this curvature: however high the rate, the score stops short of the label.
+template <class D, class V>
+HWY_INLINE V damped_rate(D d, V rate, V curvature, V reach) {
+  return hn::Div(rate, hn::MulAdd(hn::Mul(rate, curvature), reach, hn::Set(d, 1)));
+}
+
 struct RowStep {
   float slope;
   float rate;
@@ -271,10 +285,8 @@ HWY_INLINE RowStep row_step(const R& rule, const LossFunction& loss, const Rows&
     slope *= rows.weights[row];
     curvature *= rows.weights[row];
   }
-  // The implicit step for a quadratic of this curvature: however high the rate, the score stops short of the label.
-  float rate = rule.rate();
-  if constexpr (R::kDamped) rate /= 1 + rate * curvature * reach;
-  return {slope, rate};
+  if constexpr (!R::kDamped) return {slope, rule.rate()};
+  return {slope, hn::GetLane(damped_rate(d, hn::Set(d, rule.rate()), hn::Set(d, curvature), hn::Set(d, reach)))};
 }
 
 /// Calls body(rule) with the rule that the updater asks for.

@@ -19,13 +19,6 @@ struct Forward {
   float reach;
 };
 
-template <class R, class D, class V>
-HWY_INLINE void add_feature(const R& rule, Cell<D> cell, V x, V share, V& score, V& reach) {
-  if (rule.lazy()) rule.catch_up(cell, share);
-  score = hn::MulAdd(x, cell[0], score);
-  if constexpr (R::kDamped) reach = hn::MulAdd(hn::Mul(x, x), rule.pace(cell), reach);
-}
-
 template <class R>
 HWY_INLINE Forward dense_forward(const R& rule, const Updater& updater, const float* x) {
   const Floats d;

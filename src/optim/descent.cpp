@@ -6,6 +6,7 @@
 
 #include "base/archive.h"
 #include "kernels/factors.h"
+#include "optim/epochs.h"
 
 namespace schuss {
 namespace {
@@ -194,8 +195,7 @@ void Descent::gain_confidence(Weights& root_squares) {
 }
 
 uint64_t Descent::epoch_end() const {
-  const uint64_t growth = shape_.slots > 1 || is_network() ? epoch_start_ / 24 : epoch_start_ / 1024;
-  return epoch_start_ + std::max(settings_.epoch_rows, growth);
+  return end_of_epoch(epoch_start_, settings_.epoch_rows, shape_.slots > 1 || is_network());
 }
 
 void Descent::end_epoch() {
@@ -206,11 +206,9 @@ void Descent::end_epoch() {
   epoch_start_ = rows_;
 }
 
-/// The weights at row t count in proportion to t^2, so that the poor early ones fade.
 void Descent::blend_into(Weights& average) const {
   if (rows_ == 0) return;
-  const auto share =
-      static_cast<float>(1 - std::pow(static_cast<double>(epoch_start_) / static_cast<double>(rows_), 3));
+  const float share = share_of_epoch(epoch_start_, rows_);
 
   float* mean = average.values.data();
   const size_t dense_size = shape_.dense_size();
