@@ -43,6 +43,7 @@ find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(native REQUIRED IMPORTED_TARGET libhwy libhwy-contrib libisal libxxhash libzstd)
 find_library(CCTZ cctz REQUIRED)
@@ -54,7 +55,7 @@ target_include_directories(schuss_library PUBLIC include src)
 target_link_libraries(schuss_library
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::native ${BLIS_LIBRARY} ${CCTZ}
-    ${CMAKE_DL_LIBS})
+    simdjson::simdjson ${CMAKE_DL_LIBS})
 include(src/report/page/embed.cmake)
 embed_report_page(schuss_library)
 set_source_files_properties(src/api/model.cpp PROPERTIES COMPILE_DEFINITIONS SCHUSS_VERSION="${PROJECT_VERSION}")

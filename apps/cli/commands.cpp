@@ -37,7 +37,13 @@ const std::atomic<bool>* stop_on_signals() {
 }
 
 Observer observer_for(ProgressDisplay& display) {
-  return {.on_progress = [&display](const Progress& progress) { display.show(progress); }, .stop = stop_on_signals()};
+  const auto tell = [&display](std::string_view news) {
+    display.clear();
+    std::fputs(fmt::format("{}\n", news).c_str(), stderr);
+  };
+  return {.on_progress = [&display](const Progress& progress) { display.show(progress); },
+          .stop = stop_on_signals(),
+          .on_news = tell};
 }
 
 std::string files_written(const Options& options) {
@@ -52,7 +58,9 @@ void run_train(const Call& call) {
   const std::optional<std::string>& output = call.options.output;
   const std::string saved = output ? fmt::format("Saved the model to {}.", printable(*output))
                                    : "The model was not saved. Pass -o FILE to keep it.";
-  print(call.json ? to_json(summary) : fmt::format("{}\n{}\n{}", to_text(summary), saved, files_written(call.options)));
+  const std::string text =
+      call.json ? to_json(summary) : fmt::format("{}\n{}\n{}", to_text(summary), saved, files_written(call.options));
+  call.options.predictions == "-" ? static_cast<void>(std::fputs(text.c_str(), stderr)) : print(text);
   for (const std::string& warning : summary.warnings) warn(warning);
   if (call.json && !output) warn(saved);
 }

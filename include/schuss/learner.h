@@ -23,7 +23,8 @@ class Learner {
   Learner& operator=(Learner&&) noexcept;
   ~Learner();
 
-  /// Returns the prediction from before the row was learned.
+  /// Returns the prediction from before the row was learned. Unless the options name the label, it is the last cell of
+  /// the first row, and keeps that name.
   Prediction learn(Row row);
   /// `each`, which may be empty, gets that prediction for every row with a label, in order.
   RowsLeftOut learn(const Data& data, const OnPrediction& each = {});

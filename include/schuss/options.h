@@ -10,7 +10,7 @@
 namespace schuss {
 
 // Model files hold these values, so new ones go at the end.
-enum class Format : uint8_t { kCsv, kLibsvm, kVw };
+enum class Format : uint8_t { kCsv, kLibsvm, kVw, kJsonl };
 enum class Loss : uint8_t { kSquared, kLogistic, kSoftmax, kHinge, kHuber, kQuantile, kPoisson };
 enum class Method : uint8_t { kSgd, kMinibatch, kBatch, kLbfgs };
 enum class Update : uint8_t { kAdaptive, kPlain, kMomentum, kAdam, kFtrl };
@@ -94,6 +94,8 @@ struct Options {
   std::optional<std::string> output;
   std::optional<std::string> trace;
   std::optional<std::string> report;
+  std::optional<std::string> predictions;
+  bool follow = false;
   std::optional<std::string> resume;
   std::optional<double> checkpoint_every;  ///< Seconds.
   std::optional<uint64_t> threads;

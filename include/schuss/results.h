@@ -148,6 +148,23 @@ struct VerdictDetail {
   std::vector<Point> residuals;                ///< The prediction, and the label minus it.
 };
 
+/// A lasting shift in a stream's loss or labels.
+struct StreamChange {
+  uint64_t row = 0;  ///< About where it began.
+  std::string what;
+  double before = 0;
+  double after = 0;
+  std::string text;  ///< All that as a sentence.
+
+  void serialize(auto& archive) { archive(row, what, before, after, text); }
+};
+
+struct StreamFindings {
+  uint64_t change_count = 0;
+  std::vector<StreamChange> changes;  ///< The latest.
+  Metric against_last_label;          ///< Over all rows, each before its update. The baseline repeats the last label.
+};
+
 struct Summary {
   ModelDescription model;
   uint64_t rows = 0;  ///< In one pass.
@@ -163,6 +180,7 @@ struct Summary {
   Trace trace;
   Symptoms symptoms;
   Diagnosis diagnosis;
+  std::optional<StreamFindings> stream;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
 };

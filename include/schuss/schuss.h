@@ -35,6 +35,9 @@ class Model {
   RowsLeftOut predict(const Data& data, const std::function<void(std::string_view)>& write,
                       const Options& options = {}) const;
 
+  /// For schuss's own use.
+  const ModelData& data() const { return *data_; }
+
  private:
   std::shared_ptr<const ModelData> data_;
 };
@@ -43,6 +46,7 @@ class Model {
 struct Observer {
   std::function<void(const Progress&)> on_progress;  ///< On the calling thread, at most 20 times a second.
   const std::atomic<bool>* stop = nullptr;           ///< Once true, the run saves a checkpoint and throws Interrupted.
+  std::function<void(std::string_view)> on_news;     ///< What a stream finds as it runs, such as a change in its loss.
 };
 
 struct Training {

@@ -9,11 +9,11 @@
 #include "formats/files.h"
 #include "formats/inference.h"
 #include "metrics/diagnosis.h"
+#include "online/stream_run.h"
 #include "schuss/schuss.h"
 #include "train/settings.h"
 #include "train/stepper.h"
 #include "train/stored_run.h"
-#include "train/stream_run.h"
 
 namespace schuss {
 namespace {
@@ -22,7 +22,7 @@ namespace {
 bool is_stream(const Data& data, const Options& options) {
   const bool needs_rows = options.passes || options.method == Method::kBatch || options.method == Method::kLbfgs ||
                           join(options.class_weight, ",") == "balanced" || options.device == Device::kCuda;
-  return options.stream || (std::ranges::count(data.paths(), "-") > 0 && !needs_rows);
+  return options.stream || options.follow || (std::ranges::count(data.paths(), "-") > 0 && !needs_rows);
 }
 
 /// Completes the options from the file. `start` gets the bytes of the model that the run goes on from.
@@ -63,6 +63,17 @@ void warn_of_unused_checkpoint(Session& session, const Resumption& resumption) {
                printable(checkpoint));
 }
 
+void check_predictions_path(const Data& data, const Options& options) {
+  if (options.predictions == "-") return;
+  std::vector<std::string> taken = data.paths();
+  for (const auto& path : {options.validate, options.resume, options.output}) {
+    std::error_code error;
+    if (path && std::filesystem::exists(*path, error)) taken.push_back(*path);
+  }
+  if (options.predictions == options.output) fail<UsageError>("--predictions and -o name the same file");
+  check_is_no_input(options.predictions.value_or(""), taken);
+}
+
 std::string advice_for_divergence(const Options& options) {
   if (options.no_scale) return options.rate ? "Lower --rate, or leave out --no-scale" : "Leave out --no-scale";
   return options.rate ? "Lower --rate, or leave it out" : "Give a lower --rate, or leave out --update";
@@ -98,6 +109,9 @@ Training train(const Data& data, const Options& given_options, const Observer& o
     check_is_no_input(*options.output, inputs);
     output.emplace(*options.output);
   }
+  if (options.predictions) check_predictions_path(data, options);
+  if (options.follow && (data.paths().empty() || !std::filesystem::is_regular_file(data.paths().back())))
+    fail<UsageError>("--follow needs a file that exists. A pipe is followed without it");
   ReportFiles reports(Command::kTrain, data, options);
 
   Session session(options, observer, std::move(start));
@@ -105,7 +119,8 @@ Training train(const Data& data, const Options& given_options, const Observer& o
   warn_of_unused_checkpoint(session, resumption);
   auto model = std::make_shared<ModelData>();
   try {
-    Input input(data, session.options(), observer.stop, resumption.start ? &resumption.start->schema : nullptr);
+    const Pace pace = !options.stream ? Pace::kWhole : options.follow ? Pace::kFollowed : Pace::kLive;
+    Input input(data, session.options(), observer.stop, resumption.start ? &resumption.start->schema : nullptr, pace);
     *model =
         options.stream ? train_on_stream(session, input, resumption) : train_on_stored_rows(session, input, resumption);
   } catch (const Interrupted&) {
@@ -127,7 +142,7 @@ Training train(const Data& data, const Options& given_options, const Observer& o
     const bool was_resumed =
         resumption.run && (options.resume == options.output ||
                            std::filesystem::equivalent(checkpoint, options.resume.value_or(""), error));
-    if (session.has_checkpoint() || was_resumed) std::filesystem::remove(checkpoint, error);
+    if ((session.has_checkpoint() || was_resumed) && !options.follow) std::filesystem::remove(checkpoint, error);
   }
   summary.seconds = session.seconds();
   summary.diagnosis = diagnose(summary);

@@ -40,6 +40,10 @@ File File::open(const std::string& path) {
   return {::open(path.c_str(), O_RDONLY | O_CLOEXEC), path, "read"};
 }
 
+File File::create(const std::string& path) {
+  return {::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kOrdinary), path, "write"};
+}
+
 File File::standard_output() { return {fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "standard output", "write"}; }
 
 File File::temporary() {
@@ -77,6 +81,13 @@ std::optional<uint64_t> File::size() const {
   return status.st_size;
 }
 
+bool File::was_replaced() const {
+  struct stat ours{};
+  struct stat named{};
+  if (fstat(descriptor_, &ours) != 0 || stat(name_.c_str(), &named) != 0) return false;
+  return named.st_size > 0 && (named.st_ino != ours.st_ino || named.st_dev != ours.st_dev);
+}
+
 bool File::readable_within(int milliseconds) const {
   pollfd request{.fd = descriptor_, .events = POLLIN, .revents = 0};
   return poll(&request, 1, milliseconds) > 0;
@@ -90,13 +101,18 @@ size_t File::read_some(std::span<char> into) {
   return static_cast<size_t>(count);
 }
 
+size_t File::read_some_at(uint64_t offset, std::span<char> into) const {
+  const ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset)));
+  if (count < 0) fail_to("read");
+  return static_cast<size_t>(count);
+}
+
 void File::read_at(uint64_t offset, std::span<char> into) const {
   while (!into.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset)));
-    if (count < 0) fail_to("read");
+    const size_t count = read_some_at(offset, into);
     if (count == 0) fail("{} ends too early", printable(name_));
-    into = into.subspan(static_cast<size_t>(count));
-    offset += static_cast<uint64_t>(count);
+    into = into.subspan(count);
+    offset += count;
   }
 }
 

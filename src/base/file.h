@@ -13,6 +13,8 @@ class File {
  public:
   /// "-" is standard input.
   static File open(const std::string& path);
+  /// Empties it if it exists.
+  static File create(const std::string& path);
   static File standard_output();
   /// A private file without a name in $TMPDIR, which the kernel removes however the process ends.
   static File temporary();
@@ -26,12 +28,15 @@ class File {
   const std::string& name() const { return name_; }
   /// Empty for a pipe.
   std::optional<uint64_t> size() const;
+  /// Whether the path now names another file, which has bytes.
+  bool was_replaced() const;
   /// Whether read_some() would return at once, after a wait of at most `milliseconds`.
   bool readable_within(int milliseconds) const;
   /// Lets the writer of a pipe run further ahead, where the system allows it.
   void widen_pipe() const;
   /// Returns 0 only at the end.
   size_t read_some(std::span<char> into);
+  size_t read_some_at(uint64_t offset, std::span<char> into) const;
   void read_at(uint64_t offset, std::span<char> into) const;
   void write(std::string_view bytes);
 

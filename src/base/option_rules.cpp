@@ -81,6 +81,7 @@ void check_combinations(const Options& options) {
             "--stream makes one pass. Leave out --passes or --stream");
   refuse_if(options.stream && join(options.class_weight, ",") == "balanced",
             "--class-weight balanced needs to see all rows first. Give the weights, or leave out --stream");
+  refuse_if(options.predictions && !options.stream, "--predictions needs --stream. For a finished model, use predict");
   refuse_if(options.checkpoint_every && !options.output,
             "--checkpoint-every needs -o, after which the checkpoint is named");
 }

@@ -12,7 +12,7 @@ namespace {
 
 template <class Enum>
 constexpr std::span<const std::string_view> kNames{};
-constexpr std::array<std::string_view, 3> kFormats = {"csv", "libsvm", "vw"};
+constexpr std::array<std::string_view, 4> kFormats = {"csv", "libsvm", "vw", "jsonl"};
 constexpr std::array<std::string_view, 7> kLosses = {"squared", "logistic", "softmax", "hinge",
                                                      "huber",   "quantile", "poisson"};
 constexpr std::array<std::string_view, 4> kMethods = {"sgd", "minibatch", "batch", "lbfgs"};
@@ -153,7 +153,8 @@ constexpr std::array kTable = {
         "Add the products of these columns or VW namespaces. A colon stands for each. Repeat it for more crosses."),
     option<&Options::ngrams>("ngrams", "N", kFeatures, kParsers, "Text also yields each run of up to N words."),
 
-    option<&Options::format>("format", "NAME", kReading, kAll, "csv, libsvm or vw. By default the content decides."),
+    option<&Options::format>("format", "NAME", kReading, kAll,
+                             "csv, jsonl, libsvm or vw. By default the content decides."),
     option<&Options::separator>("separator", "CHAR", kReading, kAll, "The character between cells, or tab."),
     option<&Options::decimal>("decimal", "CHAR", kReading, kAll, "The decimal mark: a point or a comma."),
     option<&Options::date_order>("date-order", "NAME", kReading, kAll,
@@ -217,6 +218,11 @@ constexpr std::array kTable = {
     option<&Options::trace>("trace", "FILE", kResources, kTrain, "Write the cost as it went, as CSV."),
     option<&Options::report>("report", "FILE", kResources, kLearners,
                              "Write charts and findings as one HTML file that works offline."),
+    option<&Options::predictions>(
+        "predictions", "FILE", kResources, kTrain,
+        "Write each row's prediction from before a stream learned it, as CSV. - is standard output."),
+    option<&Options::follow>("follow", "", kResources, kTrain,
+                             "Stream the last file as it grows and rotates, until Ctrl-C or SIGTERM."),
     option<&Options::resume>("resume", "MODEL", kResources, kTrain,
                              "Finish the run of a checkpoint, or go on learning from a finished model."),
     option<&Options::checkpoint_every>("checkpoint-every", "TIME", kResources, kTrain,

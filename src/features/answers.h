@@ -10,8 +10,11 @@
 namespace schuss {
 
 /// In the label's units. `origin` is that of the label's column.
+inline double amount_of(const Target& target, double origin, float score, float scale) {
+  return target.mean_of(score) * scale + (target.loss == Loss::kPoisson ? 0 : origin + target.centre);
+}
 inline double amount_of(const Target& target, double origin, float score) {
-  return target.mean_of(score) * target.scale + (target.loss == Loss::kPoisson ? 0 : origin + target.centre);
+  return amount_of(target, origin, score, target.scale);
 }
 
 /// Writes one probability for each class, and returns the likeliest class.

@@ -63,6 +63,11 @@ std::vector<size_t> Classes::sort(std::optional<size_t> last) {
   return order;
 }
 
+void Classes::swap(size_t a, size_t b) {
+  std::swap(names_[a], names_[b]);
+  index();
+}
+
 void Classes::index() {
   positions_.clear();
   for (size_t i = 0; i < size(); ++i) positions_.emplace(identity(names_[i]), i);

@@ -24,6 +24,8 @@ class Classes {
   /// Orders numbers by value and words by their bytes, with `last` at the end. Returns the old position of each class.
   std::vector<size_t> sort(std::optional<size_t> last);
 
+  void swap(size_t a, size_t b);
+
   void serialize(auto& archive) {
     archive(names_, ignores_case_);
     if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) index();

@@ -11,6 +11,8 @@ constexpr float kUnset = 1e30F;  // the factor of a feature that has not varied 
 constexpr double kRunningWildGap = 100;
 // A far value may be just what explains an amount. A probability has saturated long before.
 constexpr double kSaturated = 16;
+// A young sparse feature's scale moves often, and its weight has learned little that is worth keeping.
+constexpr float kMature = 1000;
 
 }  // namespace
 
@@ -56,7 +58,7 @@ void RunningScales::follow(const Layout& layout, Records records, size_t scaled_
   if (layout.numbers > 0) follow_numbers(layout, records, target.has_classes(), batch, scales, changes);
   if (!target.has_classes()) follow_label(layout, records, batch, target, changes);
   if (scales_entries_) follow_entries(scaled_slots, target.has_classes(), batch, changes);
-  std::ranges::stable_sort(changes, {}, &Rescaling::row);
+  if (changes.size() > 1) std::ranges::stable_sort(changes, {}, &Rescaling::row);
   rows_ += records.size();
 }
 
@@ -99,7 +101,7 @@ void RunningScales::follow_label(const Layout& layout, Records records, Batch& b
     for (size_t r = row + 1; r < records.size(); ++r) labels[r] = offset(r) * (1 / target.scale);
     for (size_t r = row; r < batch.offsets.size() && target.loss != Loss::kPoisson; ++r)
       batch.offsets[r] /= static_cast<float>(ratio);
-    changes.push_back({row, Rescaling::Part::kLabel, 0, static_cast<float>(ratio)});
+    changes.push_back({row, Rescaling::Part::kLabel, 0, static_cast<float>(ratio), target.scale});
   }
 }
 
@@ -122,8 +124,6 @@ void RunningScales::follow_entries(size_t scaled_slots, bool for_classes, Batch&
       if (entry == end) break;
       const size_t slot = scaled_slot(entry);
       const float ratio = entry_reaches_[slot].admit(batch.values[entry], entry_factors_[slot], for_classes);
-      // A young feature's scale moves often, and its weight has learned little that is worth keeping.
-      constexpr float kMature = 1000;
       if (ratio == 1 || entry_reaches_[slot].count < kMature || slot != batch.slots[entry]) continue;
       const auto at = static_cast<size_t>(std::ranges::upper_bound(batch.starts, entry) - batch.starts.begin() - 1);
       changes.push_back({at, Rescaling::Part::kEntry, slot, ratio});
@@ -150,6 +150,35 @@ float RunningScales::EntryReach::admit(float& value, float& factor, bool for_cla
   factor = factor == kUnset ? 1 / std::abs(value) : static_cast<float>(factor / ratio);
   value *= factor;
   return static_cast<float>(ratio);
+}
+
+void RunningScales::preview(const Layout& layout, Records records, const Scales& scales, bool for_classes,
+                            Batch& batch) const {
+  const auto before_widening = [](double value, double ratio) {
+    return static_cast<float>(Rescaling{.ratio = static_cast<float>(ratio)}.is_leap() ? value : value * ratio);
+  };
+  const std::span<float> values = batch.dense;
+  for (size_t at = 0; (at += kernels::first_beyond(values.data() + at, values.size() - at, kOrdinary)) < values.size();
+       ++at) {
+    const size_t j = at % batch.stride();
+    if (j >= numbers_.size()) continue;
+    const float number = std::clamp(layout.number(records[at / batch.stride()], j), scales.low[j], scales.high[j]);
+    double z = scales.factor[j] == kUnset ? 0 : double{number - scales.centre[j]} * scales.factor[j];
+    const double ratio = Reach(numbers_[j]).admit(z, rows_, for_classes);
+    values[at] = before_widening(z, ratio);
+  }
+  for (size_t entry = 0; scales_entries_ && entry < batch.values.size(); ++entry) {
+    float& value = batch.values[entry];
+    const size_t slot = std::min<size_t>(batch.slots[entry], entry_factors_.size() - 1);
+    float factor = entry_factors_.empty() ? kUnset : entry_factors_[slot];
+    if (factor == kUnset || std::abs(value * factor) <= kOrdinary) {
+      value = factor == kUnset ? 0 : value * factor;
+      continue;
+    }
+    EntryReach reach = slot < entry_reaches_.size() ? entry_reaches_[slot] : EntryReach{};
+    const float ratio = reach.admit(value, factor, for_classes);
+    if (reach.count >= kMature) value = before_widening(value, ratio);
+  }
 }
 
 void RunningScales::fix(size_t scaled_slots, Scales& scales, const Target& target, LabelCoding& coding) const {

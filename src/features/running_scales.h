@@ -15,6 +15,10 @@ struct Rescaling {
   Part part;
   size_t index;  ///< The number's, or the entry's slot.
   float ratio;
+  float label_scale = 0;  ///< The new one, if it is the label's.
+
+  /// After a leap, what was learned from the tiny values is better forgotten.
+  bool is_leap() const { return ratio >= 16; }
 };
 
 /// Scales for a stream. They start from its first rows and widen when later values outgrow them. A value far beyond
@@ -30,6 +34,9 @@ class RunningScales {
   /// Revises the scales, and the batch that was just made with them. Lists the changes in the order of the rows.
   void follow(const Layout& layout, Records records, size_t scaled_slots, Batch& batch, Scales& scales, Target& target,
               std::vector<Rescaling>& changes);
+  /// Revises a batch that is only to be scored, so that its scores are those that follow() would lead to.
+  void preview(const Layout& layout, Records records, const Scales& scales, bool for_classes, Batch& batch) const;
+
   /// Turns a copy of the running scales into those of a model.
   void fix(size_t scaled_slots, Scales& scales, const Target& target, LabelCoding& coding) const;
 

@@ -4,8 +4,11 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 #include "base/fail.h"
+#include "base/stopwatch.h"
 #include "base/text.h"
 
 namespace schuss {
@@ -74,8 +77,12 @@ class Zstd : public Decompressor {
 
 }  // namespace
 
-ByteStream::ByteStream(const std::string& path, const std::atomic<bool>* stop)
-    : file_(File::open(path)), name_(file_->name()), is_pipe_(!file_->size()), stop_(stop) {
+ByteStream::ByteStream(const std::string& path, const std::atomic<bool>* stop, Pace pace)
+    : file_(File::open(path)),
+      name_(file_->name()),
+      is_pipe_(!file_->size()),
+      stop_(stop),
+      pace_(is_pipe_ || pace == Pace::kFollowed ? pace : Pace::kWhole) {
   if (is_pipe_) file_->widen_pipe();
   if (starts_with("\x1f\x8b")) {
     decompressor_ = std::make_unique<Gzip>();
@@ -97,10 +104,11 @@ ByteStream::ByteStream(std::string_view bytes, std::string name) : memory_(bytes
 ByteStream::~ByteStream() = default;
 
 bool ByteStream::starts_with(std::string_view prefix) {
-  if (peeked_.size() < prefix.size()) {
-    std::string start(prefix.size(), '\0');
-    start.resize(read(start));
-    peeked_ = std::move(start);
+  while (peeked_.size() < prefix.size() && prefix.starts_with(peeked_)) {
+    std::string more(prefix.size() - peeked_.size(), '\0');
+    more.resize(read_contents(more));
+    peeked_ += more;
+    if (!paused_ || stopped_) break;
   }
   return peeked_.starts_with(prefix);
 }
@@ -108,35 +116,79 @@ bool ByteStream::starts_with(std::string_view prefix) {
 size_t ByteStream::read(std::span<char> into) {
   const size_t known = peeked_.copy(into.data(), into.size());
   peeked_.erase(0, known);
-  return known + (decompressor_ ? unpack(into.subspan(known)) : read_file(into.subspan(known)));
+  return known + read_contents(into.subspan(known));
+}
+
+size_t ByteStream::read_contents(std::span<char> into) {
+  paused_ = false;
+  return decompressor_ ? unpack(into) : read_file(into);
 }
 
 size_t ByteStream::read_file(std::span<char> into) {
   size_t size = memory_.copy(into.data(), into.size());
   memory_.remove_prefix(size);
-  while (file_ && size < into.size() && !stopped_) {
-    if (is_pipe_ && stop_ != nullptr) {
-      const bool readable = file_->readable_within(100);
-      stopped_ = stop_->load();  // also when the writer has gone: Ctrl-C ends it too, perhaps in mid-row
-      if (!readable || stopped_) continue;
-    }
+  if (is_pipe_) {
+    size = read_pipe(into);
+  } else if (pace_ == Pace::kFollowed) {
+    size = read_followed(into);
+  } else if (file_) {
+    for (size_t count = 1; count > 0 && size < into.size(); size += count) count = file_->read_some(into.subspan(size));
+  }
+  bytes_read_ += size;
+  is_idle_ = size == 0;
+  return size;
+}
+
+/// A live read waits long only after one that gave nothing, by when its caller has dealt with all earlier rows.
+size_t ByteStream::read_pipe(std::span<char> into) {
+  constexpr int kGatheringMilliseconds = 3;
+  Stopwatch gathering;
+  size_t size = 0;
+  while (size < into.size() && !stopped_ && !paused_) {
+    const bool readable = file_->readable_within(is_live() && (size > 0 || !is_idle_) ? kGatheringMilliseconds : 100);
+    stopped_ =
+        stop_ != nullptr && stop_->load();  // also when the writer has gone: Ctrl-C ends it too, perhaps in mid-row
+    paused_ = !readable && is_live();
+    if (!readable || stopped_) continue;
+    if (size == 0) gathering = {};
     const size_t count = file_->read_some(into.subspan(size));
     if (count == 0) break;
     size += count;
+    paused_ = is_live() && gathering.seconds() > kGatheringMilliseconds * 1e-3;
   }
-  bytes_read_ += size;
   return size;
+}
+
+/// It ends once another file has taken its name and it has nothing more itself, or when it is cut short in place.
+size_t ByteStream::read_followed(std::span<char> into) {
+  constexpr size_t kRememberedBytes = 256;
+  if (is_idle_) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  stopped_ = stop_ != nullptr && stop_->load();
+  if (stopped_ || was_rewritten()) return 0;
+  const bool is_replaced = file_->was_replaced();
+  const size_t size = file_->read_some(into);
+  paused_ = size > 0 || !is_replaced;
+  const size_t kept = std::min(size, kRememberedBytes);
+  last_bytes_.append(into.data() + size - kept, kept);
+  last_bytes_.erase(0, last_bytes_.size() - std::min(last_bytes_.size(), kRememberedBytes));
+  return size;
+}
+
+/// Its size alone cannot tell, as it may have grown again.
+bool ByteStream::was_rewritten() const {
+  std::string now(last_bytes_.size(), '\0');
+  return file_->read_some_at(bytes_read_ - now.size(), now) != now.size() || now != last_bytes_;
 }
 
 size_t ByteStream::unpack(std::span<char> into) {
   std::span<char> room = into;
   while (!room.empty()) {
-    if (packed_left_.empty()) packed_left_ = std::span(packed_).first(read_file(packed_));
+    if (packed_left_.empty() && !paused_) packed_left_ = std::span(packed_).first(read_file(packed_));
     const bool exhausted = packed_left_.empty();
     const size_t room_before = room.size();
     const char* fault = decompressor_->run(packed_left_, room);
     if (fault == nullptr && exhausted && room.size() == room_before) {
-      if (decompressor_->at_boundary() || stopped_) break;
+      if (decompressor_->at_boundary() || stopped_ || paused_) break;
       fault = "it is cut short";
     }
     if (fault != nullptr) fail("cannot unpack {}: {}. Copy or compress it again", printable(name()), fault);

@@ -65,11 +65,14 @@ class FileOrigin : public Origin {
     return error ? std::nullopt : std::optional(bytes);
   }
   std::unique_ptr<ChunkStream> open(const ReadRequest& request) const override {
-    auto bytes = std::make_unique<ByteStream>(path_, request.stop);
-    if (bytes->starts_with(kPackedRows.magic)) return std::make_unique<PackedChunks>(std::move(bytes));
-    if (const std::optional<uint64_t> whole = size(); whole && is_parquet(*bytes, *whole))
-      return open_parquet(path_, folder_, *whole, request);
-    return cut_text(std::move(bytes), request);
+    auto bytes = std::make_unique<ByteStream>(path_, request.stop, request.pace);
+    const std::optional<uint64_t> whole = size();
+    const bool is_packed = bytes->starts_with(kPackedRows.magic);
+    if (!is_packed && !(whole && is_parquet(*bytes, *whole))) return cut_text(std::move(bytes), request);
+    if (request.pace == Pace::kFollowed) fail<UsageError>("--follow is for text, which {} is not", printable(path_));
+    if (!is_packed) return open_parquet(path_, folder_, whole.value_or(0), request);
+    bytes->stop_pausing();
+    return std::make_unique<PackedChunks>(std::move(bytes));
   }
 
  private:

@@ -36,6 +36,13 @@ bool names_columns(const Options& options) {
          !options.categorical.empty() || !options.text.empty() || !options.date.empty();
 }
 
+const Source& first_source(const Input& input) {
+  const auto first = std::ranges::find_if(
+      input.head(), [](const Chunk& chunk) { return !chunk.slices.empty() || !trim(chunk.text()).empty(); });
+  if (first == input.head().end()) fail("{} has no rows", input.name());
+  return *first->source;
+}
+
 }  // namespace
 
 size_t find_column(const Schema& schema, std::string_view option, const std::string& wanted) {
@@ -54,8 +61,11 @@ size_t find_column(const Schema& schema, std::string_view option, const std::str
                    schema.has_header ? "" : ". If the first row names them, pass --header");
 }
 
+SchemaInference::SchemaInference(const Source& source, const Options& options, bool has_all_rows)
+    : options_(options), has_all_rows_(has_all_rows), outline_(outline(source)), profile_(outline_) {}
+
 SchemaInference::SchemaInference(const Input& input, const Options& options, ThreadPool& pool)
-    : options_(options), has_all_rows_(input.head_is_everything()), outline_(outline(input)), profile_(outline_) {
+    : SchemaInference(first_source(input), options, input.head_is_everything()) {
   const std::deque<Chunk>& head = input.head();
   // A long input gets a quick look here. Its rows are checked again as they are read.
   const size_t rows = has_all_rows_ ? SIZE_MAX : std::clamp<size_t>(2000 / outline_.columns.size(), 4, 128);
@@ -63,15 +73,11 @@ SchemaInference::SchemaInference(const Input& input, const Options& options, Thr
   parallel_for(pool, head.size(), [&](size_t i) { parts[i].add(outline_, head[i], rows, true); });
   for (const Profile& part : parts) profile_.merge(part);
   if (outline_.format == Format::kVw)
-    outline_.namespaces =
-        options.cross.empty() ? std::vector<std::string>() : crossed_namespaces(namespaces_of(input), options.cross);
+    outline_.namespaces = options.cross.empty() ? std::vector<std::string>()
+                                                : crossed_namespaces(namespaces_of(input.head()), options.cross);
 }
 
-Schema SchemaInference::outline(const Input& input) {
-  const auto first = std::ranges::find_if(
-      input.head(), [](const Chunk& chunk) { return !chunk.slices.empty() || !trim(chunk.text()).empty(); });
-  if (first == input.head().end()) fail("{} has no rows", input.name());
-  const Source& source = *first->source;
+Schema SchemaInference::outline(const Source& source) {
   packed_ = source.packed;
   if (packed_) return adapt_packed(source);
   if (source.format == Format::kCsv) return outline_table(source);

@@ -14,7 +14,11 @@ class SchemaInference {
  public:
   /// Profiles the head of the input.
   SchemaInference(const Input& input, const Options& options, ThreadPool& pool);
+  /// Has no profile until add() gives one. `has_all_rows` says that it will be of all.
+  SchemaInference(const Source& source, const Options& options, bool has_all_rows);
 
+  /// What the options and the first record alone say.
+  const Schema& outline() const { return outline_; }
   /// From the rows profiled so far.
   Schema schema() const;
   /// The size of the hashed table: --bits, or less than usual where many classes multiply it.
@@ -30,7 +34,7 @@ class SchemaInference {
   bool profile_all_rows(Input& input, ThreadPool& pool);
 
  private:
-  Schema outline(const Input& input);
+  Schema outline(const Source& source);
   Schema outline_table(const Source& source);
   Schema adapt_packed(const Source& source) const;
   void decide_dates(Schema& schema) const;

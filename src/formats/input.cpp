@@ -11,14 +11,15 @@ constexpr size_t kHeadBytes = size_t{2} << 20;
 
 }  // namespace
 
-Input::Input(const Data& data, const Options& options, const std::atomic<bool>* stop, const Schema* known)
-    : origins_(data.origins()), options_(options), stop_(stop), known_(known) {
+Input::Input(const Data& data, const Options& options, const std::atomic<bool>* stop, const Schema* known, Pace pace)
+    : origins_(data.origins()), options_(options), stop_(stop), known_(known), pace_(pace) {
   if (origins_.empty()) fail<UsageError>("name the data: files, a folder, or - for standard input");
   if (known != nullptr) format_ = known->format;
   for (const auto& origin : origins_) {
     const std::optional<uint64_t> size = origin->size();
     total_bytes_ = total_bytes_ && size ? std::optional(*total_bytes_ + *size) : std::nullopt;
   }
+  if (pace == Pace::kFollowed) total_bytes_.reset();
   read_head();
   if (origins_.size() > 1 || options.validate || head_.empty()) return;
   const Source& source = *head_.front().source;
@@ -31,10 +32,11 @@ Input::Input(const Data& data, const Options& options, const std::atomic<bool>* 
 }
 
 void Input::read_head() {
-  for (size_t bytes = 0; bytes < kHeadBytes && !head_is_everything_;) {
+  for (size_t bytes = 0; bytes < (pace_ == Pace::kWhole ? kHeadBytes : 1) && !head_is_everything_;) {
     Chunk chunk;
     head_is_everything_ = !read(chunk);
     if (head_is_everything_) break;
+    if (chunk.size() == 0) continue;
     bytes += chunk.size();
     if (chunk.bytes.size() < kChunkBytes / 2) chunk.bytes = Buffer<char>(chunk.bytes);  // there may be many small files
     head_.push_back(std::move(chunk));
@@ -59,8 +61,12 @@ bool Input::read(Chunk& chunk) {
   while (!open_ || !open_->next(chunk)) {
     if (open_) earlier_bytes_ += open_->position();
     open_.reset();
-    if (next_origin_ == origins_.size()) return false;
-    open_ = origins_[next_origin_++]->open({options_, stop_, format_, known_});
+    if (next_origin_ == origins_.size()) {
+      if (pace_ != Pace::kFollowed) return false;
+      --next_origin_;  // the file that took its place
+    }
+    const Pace pace = pace_ == Pace::kFollowed && next_origin_ + 1 < origins_.size() ? Pace::kLive : pace_;
+    open_ = origins_[next_origin_++]->open({options_, stop_, format_, known_, pace});
   }
   const Source& source = *chunk.source;
   if (chunk.is_first && source.format != format_.value_or(source.format)) {
@@ -73,7 +79,7 @@ bool Input::read(Chunk& chunk) {
          printable(source.name), name_of(source.format), name_of(*format_), name_of(*format_));
   }
   format_ = source.format;
-  chunk.index = chunks_read_++;
+  chunk.index = chunk.size() > 0 ? chunks_read_++ : chunks_read_;
   chunk.input_position = earlier_bytes_ + open_->position();
   return true;
 }

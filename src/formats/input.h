@@ -17,14 +17,15 @@ class Input {
  public:
   /// `stop`, which may be null, makes next() throw Interrupted. `known`, which may be null too, is the
   /// schema of a model that all sources must suit.
-  Input(const Data& data, const Options& options, const std::atomic<bool>* stop, const Schema* known = nullptr);
+  Input(const Data& data, const Options& options, const std::atomic<bool>* stop, const Schema* known = nullptr,
+        Pace pace = Pace::kWhole);
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
 
-  /// The first two megabytes or so, which next() gives again.
+  /// The first two megabytes or so, or at another pace than kWhole the first chunk. next() gives them again.
   const std::deque<Chunk>& head() const { return head_; }
   bool head_is_everything() const { return head_is_everything_; }
-  /// Returns false at the end.
+  /// Returns false at the end. A chunk of size 0 is a pause.
   bool next(Chunk& chunk);
 
   /// Known unless a source can be read only once, as a pipe can.
@@ -42,6 +43,7 @@ class Input {
   const Options& options_;
   const std::atomic<bool>* stop_;
   const Schema* known_;
+  Pace pace_;
   std::optional<Format> format_;
   std::optional<uint64_t> total_bytes_ = 0;
 

@@ -9,13 +9,13 @@
 
 namespace schuss {
 
-std::vector<std::string> namespaces_of(const Input& input) {
+std::vector<std::string> namespaces_of(const std::deque<Chunk>& head) {
   std::vector<std::string> namespaces;
   const auto add = [&](std::string_view name) {
     if (namespaces.size() < kMostNamespaces && std::ranges::find(namespaces, name) == namespaces.end())
       namespaces.emplace_back(name);
   };
-  for (const Chunk& chunk : input.head()) {
+  for (const Chunk& chunk : head) {
     if (chunk.source->packed) std::ranges::for_each(chunk.source->packed->schema.namespaces, add);
     if (chunk.source->packed || chunk.source->format != Format::kVw) continue;
     const std::string_view lines = chunk.text();

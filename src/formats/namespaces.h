@@ -11,7 +11,7 @@
 namespace schuss {
 
 /// Those in the head of an input, up to kMostNamespaces. Only VW's format has any.
-std::vector<std::string> namespaces_of(const Input& input);
+std::vector<std::string> namespaces_of(const std::deque<Chunk>& head);
 
 /// The positions of those that one name in --cross stands for: the namespace of that name, or as in VW all that start
 /// with a single letter, or all for a colon. Throws UsageError if there is none.

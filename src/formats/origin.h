@@ -17,6 +17,7 @@ struct ReadRequest {
   const std::atomic<bool>* stop = nullptr;  ///< Watched while waiting. May be null.
   std::optional<Format> expected;           ///< Decides where two formats fit.
   const Schema* known = nullptr;            ///< A model's. Columns that it does not use need not be read.
+  Pace pace = Pace::kWhole;
 };
 
 /// One reading of one source, from its start.

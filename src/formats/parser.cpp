@@ -20,6 +20,12 @@ Parser::Parser(const ParseSetup& setup)
 }
 
 void Parser::parse(Chunk& chunk, Block& block) {
+  begin_block(chunk, block);
+  parse_rows(chunk);
+  end_block();
+}
+
+void Parser::begin_block(const Chunk& chunk, Block& block) {
   const Vocabulary& vocabulary = setup_.vocabulary;
   for (uint32_t field = 0; field < unknown_.size(); ++field) {
     if (setup_.purpose == Purpose::kPack || !vocabulary.is_closed(field)) {
@@ -38,16 +44,17 @@ void Parser::parse(Chunk& chunk, Block& block) {
   lines_counted_ = 0;
   block_ = &block;
   block.reset(chunk);
+}
 
-  parse_rows(chunk);
-
-  if (setup_.schema.has_weights_apart && !chunk.source->has_weights_apart && !chunk.source->packed) {
+void Parser::end_block() {
+  Block& block = *block_;
+  if (setup_.schema.has_weights_apart && block.source && !block.source->has_weights_apart && !block.source->packed) {
     for (const uint32_t start : block.starts) block.words[start + Layout::kWeight] = std::bit_cast<uint32_t>(1.0F);
   }
   // Slots are given in the order of the rows, however the parser went through them.
   if (!std::ranges::is_sorted(block.open_slots, {}, &OpenSlot::word))
     std::ranges::sort(block.open_slots, {}, &OpenSlot::word);
-  std::ranges::stable_sort(block.bad_rows, {}, &BadRow::line);
+  if (block.bad_rows.size() > 1) std::ranges::stable_sort(block.bad_rows, {}, &BadRow::line);
   const uint32_t** records = scratch(block.records, block.starts.size());
   for (const uint32_t start : block.starts) *records++ = block.words.data() + start;
 }

@@ -41,8 +41,16 @@ class Parser {
   /// May change the chunk's bytes.
   void parse(Chunk& chunk, Block& block);
 
+  /// The key of a class's spelling, which must lie in a Buffer.
+  static uint64_t label_key(std::string_view text) { return token_key(text, kLabelSeed); }
+  /// value - origin as a record holds it, unless it is too large.
+  static std::optional<float> to_stored(double value, double origin);
+
  protected:
   virtual void parse_rows(Chunk& chunk) = 0;
+  // What parse() does before and after that.
+  void begin_block(const Chunk& chunk, Block& block);
+  void end_block();
 
   bool reads_labels() const { return setup_.purpose != Purpose::kPredict; }
   /// The line of the chunk on which a byte stands.
@@ -70,8 +78,6 @@ class Parser {
   void add_words(uint32_t field, uint64_t seed, std::string_view cell);
   void end_record_with_words();
 
-  /// value - origin as a record holds it, unless it is too large.
-  static std::optional<float> to_stored(double value, double origin);
   /// What is wrong with text that should have been a number.
   static std::string not_a_number(std::string_view text, std::string_view remedy);
   static std::string remedy_for(const Column& column);
@@ -101,7 +107,7 @@ class Parser {
 
   /// Returns false if it leaves the class open.
   bool store_class(size_t row, std::string_view text) {
-    const uint64_t key = token_key(text, kLabelSeed);
+    const uint64_t key = label_key(text);
     const uint32_t code = labels_.find(key);
     block_->words[block_->starts[row] + label_word_] = code;
     if (code == 0) block_->open_labels.push_back({row, 0, key, spell_class(text)});

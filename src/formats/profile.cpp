@@ -6,7 +6,9 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "formats/arrays/array_columns.h"
+#include "formats/cell_parser.h"
 #include "formats/cells.h"
+#include "formats/json_lines.h"
 #include "formats/libsvm_parser.h"
 #include "formats/table_rows.h"
 #include "formats/vw_parser.h"
@@ -142,6 +144,20 @@ void Profile::add(const Schema& schema, const Chunk& chunk, size_t most_rows, bo
           schema.format == Format::kVw ? read_vw_prefix(line.substr(0, line.find('|'))).label : libsvm_label(line),
           '.');
     }
+    return;
+  }
+  if (chunk.source->is_json) {
+    ColumnFinder finder;
+    std::string spelling;
+    size_t row = 0;
+    for_each_json_row(chunk.text(), all_labels ? SIZE_MAX : most_rows, [&](Row cells) {
+      for (size_t i = 0; i < cells.size(); ++i) {
+        const uint32_t column = finder.find(schema, i, cells[i].name);
+        if (column != kAbsent && (row < most_rows || schema.columns[column].role == Role::kLabel))
+          columns_[column].add(text_in(cells[i], spelling), '.');
+      }
+      ++row;
+    });
     return;
   }
   const Binding binding = bind(schema, *chunk.source, Purpose::kLearn);

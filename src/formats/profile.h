@@ -70,6 +70,7 @@ class Profile {
   void add(const Schema& schema, const Chunk& chunk, size_t most_rows, bool all_labels);
   void merge(const Profile& other);
   const ColumnProfile& operator[](size_t column) const { return columns_[column]; }
+  ColumnProfile& operator[](size_t column) { return columns_[column]; }
 
  private:
   std::vector<ColumnProfile> columns_;

@@ -4,17 +4,18 @@
 #include "base/text.h"
 #include "data/input_limits.h"
 #include "formats/arrays/array_parser.h"
+#include "formats/json_lines.h"
 #include "formats/libsvm_parser.h"
 #include "formats/packed_rows.h"
 #include "formats/table_parser.h"
 #include "formats/vw_parser.h"
 
 namespace schuss {
-namespace {
 
-struct Worker {
+struct Reader::Worker {
   Chunk chunk;
   std::unique_ptr<Parser> text_parser;
+  std::unique_ptr<Parser> json_parser;
   std::unique_ptr<Parser> packed_parser;
   std::unique_ptr<Parser> array_parser;
 
@@ -27,6 +28,10 @@ struct Worker {
       if (!array_parser) array_parser = make_array_parser(setup);
       return *array_parser;
     }
+    if (chunk.source->is_json) {
+      if (!json_parser) json_parser = make_json_parser(setup);
+      return *json_parser;
+    }
     if (!text_parser) {
       const Format format = setup.schema.format;
       text_parser = format == Format::kCsv  ? make_table_parser(setup)
@@ -37,8 +42,6 @@ struct Worker {
   }
 };
 
-}  // namespace
-
 Reader::Reader(const Schema& schema, const Vocabulary& vocabulary, Vocabulary& labels, Purpose purpose,
                bool skips_bad_rows)
     : setup_{schema, vocabulary, labels, purpose}, labels_(labels), skips_bad_rows_(skips_bad_rows) {}
@@ -48,69 +51,81 @@ Reader::Reader(const Schema& schema, Vocabulary& vocabulary, Vocabulary& labels,
   if (setup_.learns()) growing_ = &vocabulary;
 }
 
+Reader::~Reader() = default;
+
 void Reader::read(Input& input, ThreadPool& pool, const Stages& stages) {
-  run([&](Chunk& chunk, size_t) { return input.next(chunk); }, input.head_is_everything() && input.head().size() <= 1,
-      pool, stages);
+  read([&](Chunk& chunk) { return input.next(chunk); }, input.head_is_everything() && input.head().size() <= 1, pool,
+       stages);
 }
 
-void Reader::read_head(const Input& input, ThreadPool& pool, const Stages& stages) {
-  const auto next = [&](Chunk& chunk, size_t index) {
-    if (index < input.head().size()) chunk = input.head()[index];
-    return index < input.head().size();
+void Reader::read(const std::function<bool(Chunk&)>& next, bool is_small, ThreadPool& pool, const Stages& stages) {
+  workers_.resize(pool.size());
+  blocks_.resize(is_small ? 1 : pipeline_depth(pool));
+  const auto transform = [&](Ticket ticket) {
+    Worker& worker = workers_[ticket.worker];
+    worker.parser(setup_).parse(worker.chunk, blocks_[ticket.slot]);
+    if (stages.prepare) stages.prepare(worker.chunk, blocks_[ticket.slot], ticket);
   };
-  run(next, input.head().size() <= 1, pool, stages);
-}
-
-void Reader::run(const std::function<bool(Chunk&, size_t)>& next, bool is_small, ThreadPool& pool,
-                 const Stages& stages) {
-  std::vector<Worker> workers(pool.size());
-  std::vector<Block> blocks(is_small ? 1 : pipeline_depth(pool));
-  const auto parse = [&](Ticket ticket) {
-    Worker& worker = workers[ticket.worker];
-    worker.parser(setup_).parse(worker.chunk, blocks[ticket.slot]);
-    if (stages.prepare) stages.prepare(worker.chunk, blocks[ticket.slot], ticket);
+  const auto consume = [&](Ticket ticket) {
+    screen(blocks_[ticket.slot], stages.admit_label);
+    complete(blocks_[ticket.slot]);
+    stages.consume(blocks_[ticket.slot], ticket);
   };
-  const auto complete = [&](Ticket ticket) {
-    Block& block = blocks[ticket.slot];
-    if (block.is_first) lines_before_ = block.source->title_lines;
-    if (!block.open_labels.empty()) fill_in_labels(block, stages);
-    count_bad_rows(block);
-    if (growing_ != nullptr) fill_in_slots(block);
-    lines_before_ += block.lines;
-    rows_ += block.records.size();
-    left_out_.unlabelled += block.unlabelled;
-    stages.consume(block, ticket);
-  };
-  Pipeline{.fetch = [&](Ticket ticket) { return next(workers[ticket.worker].chunk, ticket.index); },
-           .transform = parse,
-           .consume = complete,
-           .depth = blocks.size()}
+  Pipeline{.fetch = [&](Ticket ticket) { return next(workers_[ticket.worker].chunk); },
+           .transform = transform,
+           .consume = consume,
+           .depth = blocks_.size()}
       .run(pool);
 }
 
-void Reader::fill_in_labels(Block& block, const Stages& stages) {
-  const size_t label_word = setup_.schema.layout().label();
-  for (const OpenLabel& label : block.open_labels) {
-    uint32_t code = labels_.dictionary().find(label.key);
-    if (code == 0) {
-      if (labels_.names().size() >= kMostClasses) {
-        fail(
-            "the label {} has more than {} different values, which is the limit for classes. Check --label, or pass "
-            "--loss squared for amounts",
-            in_quotes(setup_.schema.label().name), with_commas(kMostClasses));
-      }
-      if (auto problem = stages.admit_label ? stages.admit_label(label.text) : std::nullopt) {
-        block.bad_rows.push_back(
-            {label.line, fmt::format("column {}", in_quotes(setup_.schema.label().name)), std::move(*problem)});
-        block.records[label.row] = nullptr;
-        continue;
-      }
-      code = labels_.add(label.key, 0, label.text);
+void Reader::parse(Chunk& chunk, Block& block) {
+  if (workers_.empty()) workers_.resize(1);
+  workers_.front().chunk.source = chunk.source;
+  workers_.front().parser(setup_).parse(chunk, block);
+}
+
+void Reader::screen(Block& block, const LabelGate& admit_label) {
+  if (block.is_first) tally_.lines = block.source->title_lines;
+  if (!block.open_labels.empty()) screen_labels(block, admit_label);
+  count_bad_rows(block);
+  tally_.lines += block.lines;
+  tally_.rows += block.records.size();
+  tally_.left_out.unlabelled += block.unlabelled;
+}
+
+void Reader::screen_labels(Block& block, const LabelGate& admit_label) {
+  const Column& column = setup_.schema.label();
+  std::erase_if(block.open_labels, [&](const OpenLabel& label) {
+    if (labels_.dictionary().find(label.key) != 0 || admitted_.contains(label.key)) return false;
+    if (labels_.names().size() + admitted_.size() >= kMostClasses) {
+      fail(
+          "the label {} has more than {} different values, which is the limit for classes. Check --label, or pass "
+          "--loss squared for amounts",
+          in_quotes(column.name), with_commas(kMostClasses));
     }
-    block.words[block.starts[label.row] + label_word] = code;
-  }
+    std::optional<std::string> problem = admit_label ? admit_label(label.text) : std::nullopt;
+    if (!problem) return !admitted_.insert(label.key).second;
+    block.bad_rows.push_back({label.line, fmt::format("column {}", in_quotes(column.name)), std::move(*problem)});
+    block.records[label.row] = nullptr;
+    return true;
+  });
   std::erase(block.records, nullptr);
   std::ranges::stable_sort(block.bad_rows, {}, &BadRow::line);
+}
+
+void Reader::complete(Block& block) {
+  if (!block.open_labels.empty()) {
+    const size_t label_word = setup_.schema.layout().label();
+    for (const OpenLabel& label : block.open_labels)
+      block.words[block.starts[label.row] + label_word] = labels_.add(label.key, 0, label.text);
+    admitted_.clear();
+  }
+  if (growing_ != nullptr) fill_in_slots(block);
+}
+
+void Reader::restart(ReadTally tally) {
+  tally_ = std::move(tally);
+  if (!admitted_.empty()) admitted_.clear();
 }
 
 void Reader::fill_in_slots(Block& block) {
@@ -132,15 +147,19 @@ void Reader::fill_in_slots(Block& block) {
 
 void Reader::count_bad_rows(const Block& block) {
   if (block.bad_rows.empty()) return;
-  if (left_out_.skipped == 0) {
+  if (tally_.left_out.skipped == 0) {
     const BadRow& bad = block.bad_rows.front();
-    const std::string line = block.source->packed       ? ""
-                             : block.source->has_arrays ? fmt::format(", row index {}", lines_before_ + bad.line)
-                                                        : fmt::format(", line {}", lines_before_ + bad.line + 1);
-    left_out_.first_skipped = fmt::format("{}{}, {}: {}", printable(block.source->name), line, bad.column, bad.problem);
-    if (!skips_bad_rows_) fail<BadInput>("{}. To leave such rows out, pass --skip-bad-rows", left_out_.first_skipped);
+    const Source& source = *block.source;
+    const uint64_t index = tally_.lines + bad.line;
+    const std::string line = source.packed ? ""
+                             : source.has_arrays
+                                 ? fmt::format(", row index {}", index)
+                                 : fmt::format(", {} {}", source.counts_rows ? "row" : "line", index + 1);
+    std::string& message = tally_.left_out.first_skipped = fmt::format(
+        "{}{}{}{}: {}", printable(source.name), line, bad.column.empty() ? "" : ", ", bad.column, bad.problem);
+    if (!skips_bad_rows_) fail<BadInput>("{}. To leave such rows out, pass --skip-bad-rows", message);
   }
-  left_out_.skipped += block.bad_rows.size();
+  tally_.left_out.skipped += block.bad_rows.size();
 }
 
 }  // namespace schuss

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <unordered_set>
 
 #include "base/pipeline.h"
 #include "formats/input.h"
@@ -18,6 +19,16 @@ class BadInput : public Error {
   using Error::Error;
 };
 
+/// Sees each new spelling of a class, in order, and says what is wrong with it if anything is.
+using LabelGate = std::function<std::optional<std::string>(std::string_view)>;
+
+/// How far a reading has come.
+struct ReadTally {
+  uint64_t rows = 0;
+  RowsLeftOut left_out;
+  uint64_t lines = 0;  ///< Of the current source.
+};
+
 /// Parses an input on all threads and hands its blocks over in order.
 class Reader {
  public:
@@ -26,24 +37,39 @@ class Reader {
     std::function<void(const Chunk&, const Block&, Ticket)> prepare;
     /// In order, with the block complete.
     std::function<void(const Block&, Ticket)> consume;
-    /// Sees each new spelling of a class, in order, and says what is wrong with it if anything is.
-    std::function<std::optional<std::string>(std::string_view)> admit_label;
+    LabelGate admit_label;
   };
 
   /// For learning, new tokens go into `vocabulary`.
   Reader(const Schema& schema, Vocabulary& vocabulary, Vocabulary& labels, Purpose purpose, bool skips_bad_rows);
   Reader(const Schema& schema, const Vocabulary& vocabulary, Vocabulary& labels, Purpose purpose, bool skips_bad_rows);
 
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader();
+
   /// A ticket's slot is below pipeline_depth(pool).
   void read(Input& input, ThreadPool& pool, const Stages& stages);
-  /// Reads only the head, and leaves the input at its start.
-  void read_head(const Input& input, ThreadPool& pool, const Stages& stages);
-  uint64_t rows() const { return rows_; }
-  const RowsLeftOut& left_out() const { return left_out_; }
+  /// The same for the chunks that `next` gives. One small chunk is not worth other threads.
+  void read(const std::function<bool(Chunk&)>& next, bool is_small, ThreadPool& pool, const Stages& stages);
+
+  // The steps of read(), for a caller that must know all of some blocks to be good before it takes any.
+  void parse(Chunk& chunk, Block& block);
+  /// Throws for a bad row, or leaves it out. Changes no vocabulary.
+  void screen(Block& block, const LabelGate& admit_label);
+  /// Fills in what is new in a screened block.
+  void complete(Block& block);
+
+  uint64_t rows() const { return tally_.rows; }
+  const RowsLeftOut& left_out() const { return tally_.left_out; }
+  const ReadTally& tally() const { return tally_; }
+  /// Goes on from there, and forgets the blocks that were screened but not completed.
+  void restart(ReadTally tally = {});
 
  private:
-  void run(const std::function<bool(Chunk&, size_t)>& next, bool is_small, ThreadPool& pool, const Stages& stages);
-  void fill_in_labels(Block& block, const Stages& stages);
+  struct Worker;
+
+  void screen_labels(Block& block, const LabelGate& admit_label);
   void fill_in_slots(Block& block);
   void count_bad_rows(const Block& block);
 
@@ -51,9 +77,10 @@ class Reader {
   Vocabulary* growing_ = nullptr;
   Vocabulary& labels_;
   bool skips_bad_rows_;
-  uint64_t rows_ = 0;
-  RowsLeftOut left_out_;
-  uint64_t lines_before_ = 0;
+  std::vector<Worker> workers_;
+  std::vector<Block> blocks_;
+  std::unordered_set<uint64_t> admitted_;  // labels that wait for complete()
+  ReadTally tally_;
 };
 
 }  // namespace schuss

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "formats/json_lines.h"
 #include "formats/sniff_table.h"
 #include "formats/vw_parser.h"
 
@@ -85,7 +86,7 @@ void check_is_text(std::string_view start, std::string_view name) {
     std::string_view advice;
   };
   constexpr std::string_view kUtf16 = "is UTF-16 text. Save it as UTF-8, or pipe it through iconv -f UTF-16 -t UTF-8";
-  constexpr std::array<Signature, 10> kSignatures = {{
+  constexpr std::array<Signature, 9> kSignatures = {{
       {"\xff\xfe", kUtf16},
       {"\xfe\xff", kUtf16},
       {"PAR1\x15", "is Parquet, which cannot come through a pipe or in gzip or zstd. Name the plain file"},
@@ -93,16 +94,17 @@ void check_is_text(std::string_view start, std::string_view name) {
       {"BZh91AY", "is packed with bzip2. Pipe it through bzcat"},
       {"\xfd\x37zXZ", "is packed with xz. Pipe it through xzcat"},
       {"\x89SCHUSS", "is a schuss model, not data"},
-      {"{\"", "is JSON. Save it as CSV"},
-      {"[{\"", "is JSON. Save it as CSV"},
+      {"[{\"", "is one JSON array. Make it JSON Lines, with an object on each line, as jq -c '.[]' does"},
       {"\xd0\xcf\x11\xe0", "is a spreadsheet. Save it as CSV"},
   }};
   for (const Signature& signature : kSignatures) {
     if (start.starts_with(signature.bytes)) fail("{} {}", printable(name), signature.advice);
   }
   if (start.substr(0, 512).find('\0') != kNowhere) {
-    fail("{} is not UTF-8 text: it has zero bytes. schuss reads CSV, LIBSVM and VW text, plain or in gzip or zstd",
-         printable(name));
+    fail(
+        "{} is not UTF-8 text: it has zero bytes. schuss reads CSV, JSON Lines, LIBSVM and VW text, plain or in gzip "
+        "or zstd",
+        printable(name));
   }
 }
 
@@ -110,6 +112,10 @@ size_t sniff(std::string_view start, bool is_whole, const Options& options, std:
              Source& source) {
   const Lines lines = first_lines(start);
   const bool has_table_options = options.separator || options.decimal || options.header || options.no_header;
+  if (options.format ? options.format == Format::kJsonl : !has_table_options && looks_like_json(start)) {
+    sniff_json_lines(start, source);
+    return 0;
+  }
   source.format = options.format ? *options.format : has_table_options ? Format::kCsv : sniff_format(lines, expected);
   if (source.format == Format::kCsv) return sniff_table(start, is_whole, options, source);
   source.has_tags = source.format == Format::kVw && std::ranges::any_of(lines, [](auto line) {

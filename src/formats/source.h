@@ -18,6 +18,13 @@ struct ArrayBatch;
 /// With its cuts and its records, a chunk of this size stays in the second-level cache.
 inline constexpr size_t kChunkBytes = size_t{128} << 10;
 
+/// How a reader meets a source that has no more bytes yet.
+enum class Pace : uint8_t {
+  kWhole,     ///< It waits, so that where a chunk ends depends on the contents alone.
+  kLive,      ///< It gives what a pipe has brought, and then an empty chunk for the pause.
+  kFollowed,  ///< Likewise for a file, which ends only when another takes its place.
+};
+
 /// One input, and what its first lines show about how it is written.
 struct Source {
   std::string name;
@@ -37,7 +44,9 @@ struct Source {
   bool has_header = false;      ///< The first record is a header.
   bool header_is_certain = false;
 
-  bool has_tags = false;  ///< VW
+  bool is_json = false;      ///< A table in JSON Lines. `first_record` has the keys of its first lines.
+  bool counts_rows = false;  ///< It has no lines, so messages name a row.
+  bool has_tags = false;     ///< VW
 
   std::shared_ptr<const PackedHeader> packed;  ///< Set for packed rows, whose chunks are binary frames.
   bool has_arrays = false;                     ///< Its chunks are slices. `first_record` names the columns.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/stopwatch.h"
 #include "base/text.h"
 #include "data/input_limits.h"
 #include "formats/sniff.h"
@@ -19,13 +20,15 @@ class TextChunks : public ChunkStream {
       : stream_(std::move(bytes)), source_(std::make_shared<Source>()) {
     source_->name = stream_->name();
     read_more(rest_, kChunkBytes);
+    if (stream_->is_live()) wait_for_first_row(request);
     if (text_of(rest_).starts_with("\xef\xbb\xbf")) drop_start(3);
     check_is_text(text_of(rest_), source_->name);
     if (ended_ && trim(text_of(rest_)).empty()) rest_.clear();  // as empty as a file without bytes, and of no format
     source_->lone_returns = text_of(rest_).find('\n') >= rest_.size() - 1 && std::ranges::count(rest_, '\r') > 1;
     if (source_->lone_returns) std::ranges::replace(rest_, '\r', '\n');
     constexpr int kFewestLines = 4;
-    while (!ended_ && std::ranges::count(rest_, '\n') < kFewestLines && rest_.size() < kLongestRecordBytes)
+    while (!ended_ && !stream_->is_live() && std::ranges::count(rest_, '\n') < kFewestLines &&
+           rest_.size() < kLongestRecordBytes)
       read_more(rest_, rest_.size());
     drop_start(sniff(text_of(rest_).substr(0, text_of(rest_).rfind('\n') + 1), ended_, request.options,
                      request.expected, *source_));
@@ -38,14 +41,18 @@ class TextChunks : public ChunkStream {
     chunk.is_first = std::exchange(is_first_, false);
     chunk.bytes.resize(rest_.size());
     std::ranges::copy(rest_, chunk.bytes.begin());
-    if (rest_.size() < kChunkBytes / 2) read_more(chunk.bytes, kChunkBytes);
+    const bool has_paused_start = chunk.is_first && stream_->is_paused();
+    bool has_read = rest_.size() < kChunkBytes / 2 && !has_paused_start;
+    if (has_read) read_more(chunk.bytes, kChunkBytes);
     size_t whole = whole_records(chunk);
     while (whole == 0 && !ended_ && !stream_->was_stopped()) {
       if (chunk.bytes.size() > kLongestRecordBytes) {
         fail("{} has a row longer than {} MiB, which is the limit. It starts {}. Look for a quote that never closes",
              printable(source_->name), kLongestRecordBytes >> 20, in_quotes(chunk.text()));
       }
-      read_more(chunk.bytes, chunk.bytes.size());
+      if (has_read && stream_->is_paused()) break;
+      read_more(chunk.bytes, std::max(chunk.bytes.size(), kChunkBytes / 2));
+      has_read = true;
       whole = whole_records(chunk);
     }
     if (whole == 0 && stream_->was_stopped()) throw Interrupted("interrupted");
@@ -53,12 +60,29 @@ class TextChunks : public ChunkStream {
     std::copy_n(chunk.bytes.data() + whole, rest_.size(), rest_.data());
     chunk.bytes.resize(whole);
     if (source_->is_aligned) squeeze_blanks(chunk.bytes);
-    return whole > 0;
+    if (whole == 0) is_first_ = std::exchange(chunk.is_first, false);
+    return whole > 0 || !ended_;
   }
 
  private:
   static std::string_view text_of(const Buffer<char>& bytes) { return {bytes.data(), bytes.size()}; }
   void drop_start(size_t count) { rest_.erase(rest_.begin(), rest_.begin() + static_cast<ptrdiff_t>(count)); }
+
+  /// Waits for a row, which in a first table comes after a header, and then briefly for more lines to sniff.
+  void wait_for_first_row(const ReadRequest& request) {
+    const auto has_row = [&] {
+      const std::string_view text = trim(text_of(rest_).substr(0, text_of(rest_).rfind('\n') + 1));
+      if (text.empty() || request.expected || text.find('\n') != std::string_view::npos) return !text.empty();
+      Source alone;
+      sniff(text_of(rest_).substr(0, text_of(rest_).rfind('\n') + 1), false, request.options, std::nullopt, alone);
+      return alone.format != Format::kCsv || alone.is_json || request.options.no_header;
+    };
+    while (!ended_ && !has_row() && rest_.size() < kLongestRecordBytes)
+      read_more(rest_, std::max(kChunkBytes, rest_.size()));
+    constexpr double kSniffingSeconds = 0.1;
+    for (const Stopwatch waiting; !ended_ && rest_.size() < kChunkBytes && waiting.seconds() < kSniffingSeconds;)
+      read_more(rest_, kChunkBytes - rest_.size());
+  }
 
   size_t whole_records(const Chunk& chunk) const {
     if (ended_) return chunk.bytes.size();
@@ -74,7 +98,7 @@ class TextChunks : public ChunkStream {
     bytes.resize(before + got);
     if (source_->lone_returns) std::replace(bytes.begin() + static_cast<ptrdiff_t>(before), bytes.end(), '\r', '\n');
     if (stream_->was_stopped() && is_first_) throw Interrupted("interrupted");
-    ended_ = got < count && !stream_->was_stopped();
+    ended_ = got < count && !stream_->was_stopped() && !stream_->is_paused();
     if (ended_ && !bytes.empty() && bytes.back() != '\n') bytes.push_back('\n');
   }
 

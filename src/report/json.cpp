@@ -77,6 +77,19 @@ Json contestant_json(const Contestant& contestant) {
   return json;
 }
 
+Json findings_json(const StreamFindings& findings) {
+  const Metric& metric = findings.against_last_label;
+  Json json = {{metric.name, metric.value},
+               {"last_label_" + metric.name, metric.baseline},
+               {"change_count", findings.change_count},
+               {"changes", Json::array()}};
+  for (const StreamChange& change : findings.changes) {
+    json["changes"].push_back(
+        {{"row", change.row}, {"what", change.what}, {"before", change.before}, {"after", change.after}});
+  }
+  return json;
+}
+
 /// One number, or one for each class.
 Json per_class(const std::vector<double>& values, const std::vector<std::string>& classes) {
   if (values.size() == 1) return values[0];
@@ -97,6 +110,7 @@ std::string to_json(const Summary& summary) {
   json["diagnosis"] = {{"state", name_of(summary.diagnosis.state)},
                        {"finding", summary.diagnosis.finding},
                        {"advice", summary.diagnosis.advice}};
+  if (summary.stream) json["stream"] = findings_json(*summary.stream);
   json["shard_rows"] = summary.shard_rows;
   Json& verdict = json["verdict"] = {{"measured_on", summary.verdict_rows}, {"rows", summary.verdict.rows}};
   add_metrics(summary.verdict, verdict);

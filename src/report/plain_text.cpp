@@ -84,6 +84,18 @@ std::string notes_text(const Summary& summary) {
   return text;
 }
 
+std::string findings_text(const StreamFindings& findings) {
+  constexpr size_t kMostChangesShown = 3;
+  const Metric& metric = findings.against_last_label;
+  std::string text = line("Last label", fmt::format("to repeat it gives {} {:.4g}, where the model had {:.4g}",
+                                                    metric.name, metric.baseline, metric.value));
+  const size_t shown = std::min(kMostChangesShown, findings.changes.size());
+  if (findings.change_count > shown)
+    text += line("Changes", fmt::format("{}, of which these are the last:", with_commas(findings.change_count)));
+  for (const StreamChange& change : std::span(findings.changes).last(shown)) text += line("Change", change.text);
+  return text;
+}
+
 std::string study_heading(const Summary& input) {
   return line("Rows", rows_text(input.rows, input.left_out)) + label_text(input.model) + columns_text(input.model) +
          notes_text(input) +
@@ -138,6 +150,7 @@ std::string to_text(const Summary& summary) {
                fmt::format("{} ({}, {:.3g} s)", summary.stop_reason, counted(summary.passes, "pass"), summary.seconds));
   text += line("Cost",
                fmt::format("{:.6g} over the first pass, each row taken before its update", summary.progressive_loss));
+  if (summary.stream) text += findings_text(*summary.stream);
   text += line("Diagnosis", fmt::format("{}. {}", name_of(summary.diagnosis.state), summary.diagnosis.finding));
   if (!summary.diagnosis.advice.empty()) text += line("Advice", summary.diagnosis.advice);
   return text + fmt::format("\nOn {} {}:\n", with_commas(summary.verdict.rows), summary.verdict_rows) +

@@ -9,10 +9,7 @@ namespace {
 
 constexpr FileKind kModelFile{"\x89SCHUSS\n", 1, "a schuss model"};
 
-}  // namespace
-
-ModelFile read_model_file(const std::string& path) {
-  ByteStream stream(path, nullptr);
+ModelFile read_model(ByteStream& stream) {
   FrameReader frames(kModelFile, stream.name(), [&](std::span<char> into) { return stream.read(into); });
   Buffer<char> bytes;
   frames.read_frame(bytes);
@@ -29,15 +26,36 @@ ModelFile read_model_file(const std::string& path) {
   return file;
 }
 
-void write_model_file(const ModelData* model, const RunState* run, AtomicFile& file) {
+void write_model(const ModelData* model, const RunState* run, const WriteBytes& write) {
   ArchiveWriter archive;
   archive(model != nullptr);
   if (model != nullptr) archive(*model);
   archive(run != nullptr);
   if (run != nullptr) archive(*run);
-  const WriteBytes write = [&](std::string_view bytes) { file.write(bytes); };
   write_envelope(kModelFile, write);
   write_frame(archive.bytes(), 0, write);
+}
+
+}  // namespace
+
+ModelFile read_model_file(const std::string& path) {
+  ByteStream stream(path, nullptr);
+  return read_model(stream);
+}
+
+ModelFile read_model_bytes(std::string_view bytes, const std::string& name) {
+  ByteStream stream(bytes, name);
+  return read_model(stream);
+}
+
+std::string model_file_bytes(const ModelData* model, const RunState* run) {
+  std::string bytes;
+  write_model(model, run, [&](std::string_view part) { bytes += part; });
+  return bytes;
+}
+
+void write_model_file(const ModelData* model, const RunState* run, AtomicFile& file) {
+  write_model(model, run, [&](std::string_view bytes) { file.write(bytes); });
   file.commit();
 }
 

@@ -30,6 +30,10 @@ struct ModelFile {
 };
 
 ModelFile read_model_file(const std::string& path);
+/// The same from memory. Messages call it by `name`.
+ModelFile read_model_bytes(std::string_view bytes, const std::string& name);
+/// Either part may be null.
+std::string model_file_bytes(const ModelData* model, const RunState* run);
 /// Either part may be null. Commits the file.
 void write_model_file(const ModelData* model, const RunState* run, AtomicFile& file);
 

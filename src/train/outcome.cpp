@@ -40,22 +40,6 @@ void check_not_diverged(const ModelData& model, const Predictions& on_sample, bo
   }
 }
 
-/// The factor that makes hinge scores the best log odds, by ternary search on its logarithm.
-float fit_sharpness(const Predictions& predictions) {
-  const auto cost = [&](double log_factor) {
-    Predictions scaled = predictions;
-    for (float& score : scaled.scores) score *= static_cast<float>(std::exp(log_factor));
-    return scaled.mean_cost({.kind = Loss::kLogistic});
-  };
-  double low = -5;
-  double high = 2.5;
-  while (high - low > 0.01) {
-    const double third = (high - low) / 3;
-    cost(low + third) < cost(high - third) ? high -= third : low += third;
-  }
-  return static_cast<float>(std::exp(low));
-}
-
 void suggest_softmax(Session& session, const Evidence& evidence, const Schema& schema) {
   constexpr size_t kFew = 30;
   const Layout layout = schema.layout();
@@ -134,6 +118,22 @@ void judge(Session& session, const Evidence& evidence, ModelData& model) {
   warn_of_data(session, evidence, model, sample);
   summary.symptoms = examine(model, sample, on_sample, judged);
   if (session.options().report) summary.verdict_detail = detail_of(judged, model);
+}
+
+// By ternary search on its logarithm.
+float fit_sharpness(const Predictions& predictions) {
+  const auto cost = [&](double log_factor) {
+    Predictions scaled = predictions;
+    for (float& score : scaled.scores) score *= static_cast<float>(std::exp(log_factor));
+    return scaled.mean_cost({.kind = Loss::kLogistic});
+  };
+  double low = -5;
+  double high = 2.5;
+  while (high - low > 0.01) {
+    const double third = (high - low) / 3;
+    cost(low + third) < cost(high - third) ? high -= third : low += third;
+  }
+  return static_cast<float>(std::exp(low));
 }
 
 void measure_spreads(const Batch& sample, ModelData& model) {

@@ -21,6 +21,9 @@ struct Evidence {
 /// far worse than none.
 void judge(Session& session, const Evidence& evidence, ModelData& model);
 
+/// The factor that makes hinge scores the best log odds.
+float fit_sharpness(const Predictions& predictions);
+
 void measure_spreads(const Batch& sample, ModelData& model);
 
 /// The parts of the summary that a run has even if it diverged.

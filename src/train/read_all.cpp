@@ -54,7 +54,7 @@ void read_all(Session& session, Input& input, Purpose purpose, const ModelData* 
   SchemaInference inference(input, options, session.pool());
   const auto try_reading = [&] {
     reading = {.schema = inference.schema()};
-    if (purpose == Purpose::kPack) reading.schema.namespaces = namespaces_of(input);  // any may be crossed later
+    if (purpose == Purpose::kPack) reading.schema.namespaces = namespaces_of(input.head());  // any may be crossed later
     reading.vocabulary = std::make_shared<Vocabulary>(reading.schema, inference.bits(reading.schema));
     Reader::Stages stages = begin();
     stages.admit_label = gate_for_new_labels(reading.schema, options);

@@ -47,6 +47,10 @@ class Session {
   /// Tells the observer, unless it has just been told.
   void report(uint64_t rows, std::optional<double> share_done, uint64_t pass = 0, const CostMonitor* monitor = nullptr);
 
+  void tell(std::string_view news) const {
+    if (observer_.on_news) observer_.on_news(news);
+  }
+
   bool stop_requested() const { return observer_.stop != nullptr && observer_.stop->load(); }
   /// For stages that a resumed run simply repeats.
   void stop_if_requested() const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/input.h"
 #include "train/session.h"
 
 namespace schuss {

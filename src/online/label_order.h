@@ -4,8 +4,6 @@
 #include <cstdint>
 #include <span>
 
-#include "features/target.h"
-
 namespace schuss {
 
 /// Counts how often the label goes up and down from one row to the next.
@@ -25,10 +23,11 @@ class LabelOrder {
     last_ = labels.back();
   }
 
-  bool looks_sorted(const Target& target) const {
-    if (!target.has_classes()) return rises_ + falls_ >= 20 && 100 * std::min(rises_, falls_) < rises_ + falls_;
-    double same = 0;
-    for (const double share : target.baseline) same += share * share;
+  bool looks_like_sorted_amounts() const {
+    return rises_ + falls_ >= 20 && 100 * std::min(rises_, falls_) < rises_ + falls_;
+  }
+  /// `same` is the chance that two random rows have the same class.
+  bool looks_like_sorted_classes(double same) const {
     return static_cast<double>(20 * (rises_ + falls_)) < (1 - same) * static_cast<double>(rows_);
   }
 

@@ -1,0 +1,194 @@
+#include "online/drift_tracker.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace schuss {
+namespace {
+
+/// One float for each rate.
+using Lanes = float __attribute__((vector_size(kernels::kLanes * sizeof(float)), aligned(sizeof(float))));
+
+// How far one step would move a row's score towards its label if nothing damped it: through the intercept, and through
+// all features together. Levels drift faster than slopes. The first lane leaves the descent's score as it is.
+constexpr Lanes kInterceptRates = {0, 0.001F, 0.004F, 0.02F, 0.04F, 0.5F, 4, 16};
+constexpr Lanes kFeatureRates = {0, 0.008F, 0.05F, 0.3F, 0.005F, 0.06F, 0.4F, 6};
+
+constexpr float kRegretKept = 0.998F;
+constexpr float kTrust = 0.5F;  // a rate's share is in proportion to e^(-trust * regret)
+constexpr uint64_t kReviewRows = 1024;
+constexpr uint64_t kFirstTrialRows = 4096;
+constexpr uint64_t kTrialRows = 2048;
+constexpr uint64_t kLongestSleep = 64 * kTrialRows;
+constexpr double kWorthwhileGain = 0.005;
+
+Lanes* lanes_of(Buffer<float>& values) { return reinterpret_cast<Lanes*>(values.data()); }
+
+}  // namespace
+
+DriftTracker::DriftTracker(size_t columns, const kernels::LossFunction& loss, uint64_t idle_rows)
+    : columns_(columns), outputs_(loss.outputs), trial_end_(kFirstTrialRows), sleep_left_(idle_rows) {}
+
+/// With many classes, features would cost too much, and the shares of the classes are what drifts most.
+bool DriftTracker::has_features() const { return outputs_ <= 32; }
+
+size_t DriftTracker::buckets() const { return has_features() ? 16384 / std::bit_ceil(outputs_) : 0; }
+
+void DriftTracker::check() const {
+  expect_well_formed(regrets_.size() == kRates && columns_ < UINT32_MAX && outputs_ < UINT16_MAX);
+}
+
+/// Calls visit(weights, value) for each feature but the intercept.
+void DriftTracker::for_each_feature(const kernels::Rows& rows, size_t row, const auto& visit) {
+  if (!has_features()) return;
+  const size_t outputs = outputs_;
+  Lanes* dense = lanes_of(weights_) + outputs;
+  const float* values = rows.dense + row * rows.stride;
+  for (size_t j = 0, end = columns_ - 1; j < end; ++j) visit(dense + j * outputs, values[j]);
+  if (rows.starts == nullptr) return;
+  Lanes* sparse = lanes_of(weights_) + columns_ * outputs;
+  const size_t mask = buckets() - 1;
+  for (size_t entry = rows.starts[row], end = rows.starts[row + 1]; entry < end; ++entry)
+    visit(sparse + (rows.slots[entry] & mask) * outputs, rows.value(entry));
+}
+
+/// Replaces the scores by the mix, and leaves those of each rate in `scores_`. Returns the row's squared length.
+float DriftTracker::score_row(const kernels::LossFunction& loss, const kernels::Rows& rows, size_t row, float* scores) {
+  const size_t outputs = outputs_;
+  const size_t width = loss.width();
+  const size_t features = has_features() ? columns_ + (rows.starts != nullptr ? buckets() : 0) : 1;
+  extend_with_zeros(weights_, features * outputs * kRates);
+  scratch(by_output_, outputs * kRates);
+  Lanes* sums = lanes_of(by_output_);
+  for (size_t k = 0; k < outputs; ++k) sums[k] = lanes_of(weights_)[k] + scores[k];
+  float length = 0;
+  if (outputs == 1) {
+    Lanes sum = sums[0];
+    for_each_feature(rows, row, [&](const Lanes* weights, float value) {
+      sum += *weights * value;
+      length += value * value;
+    });
+    sums[0] = sum;
+  } else {
+    for_each_feature(rows, row, [&](const Lanes* weights, float value) {
+      for (size_t k = 0; k < outputs; ++k) sums[k] += weights[k] * value;
+      length += value * value;
+    });
+  }
+
+  // The slopes of softmax loss for a label that is no class are the softmax itself.
+  const bool is_log_loss = loss.kind == Loss::kLogistic || loss.kind == Loss::kSoftmax;
+  lanes_of(costs_)[0] = lanes_of(regrets_)[0] * (-kTrust / (is_log_loss ? 1 : 2 * typical_cost_ + 1e-30F));
+  labels_[0] = -1;
+  kernels::slopes({.kind = Loss::kSoftmax, .outputs = kRates}, {.count = 1, .labels = labels_.data()}, costs_.data(),
+                  shares_.data());
+
+  scores_.resize((kRates + 1) * width, 0);
+  for (size_t k = 0; k < outputs; ++k) {
+    float correction = 0;
+    for (size_t rate = 0; rate < kRates; ++rate) {
+      scores_[rate * width + k] = sums[k][rate];
+      correction += shares_[rate] * (sums[k][rate] - scores[k]);
+    }
+    scores_[kRates * width + k] = scores[k] += correction;
+  }
+  return length;
+}
+
+void DriftTracker::learn_row(const kernels::LossFunction& loss, const kernels::Rows& rows, size_t row, float length) {
+  const size_t outputs = outputs_;
+  const size_t width = loss.width();
+  const float weight = rows.weight(row);
+  std::fill_n(labels_.begin(), kRates + 1, rows.labels[row]);
+  kernels::costs(loss, {.count = kRates + 1, .labels = labels_.data()}, scores_.data(), costs_.data());
+  kernels::slopes(loss, {.count = kRates, .labels = labels_.data()}, scores_.data(), scratch(slopes_, kRates * width));
+
+  const float pace = std::max(0.005F, 1 / static_cast<float>(++rows_awake_));
+  typical_cost_ += pace * (costs_[kRates] - typical_cost_);
+  typical_length_ += pace * (length - typical_length_);
+  own_cost_ += weight * costs_[kRates];
+  plain_cost_ += weight * costs_[0];
+  lanes_of(regrets_)[0] = lanes_of(regrets_)[0] * kRegretKept + (lanes_of(costs_)[0] - costs_[kRates]) * weight;
+
+  // The implicit step, as in the descent: however high the rate, the score stops short of the label.
+  const float curvature = loss.kind == Loss::kLogistic ? 0.25F : loss.kind == Loss::kSoftmax ? 0.5F : 1;
+  const Lanes feature_rates = kFeatureRates / (typical_length_ + 1e-20F);
+  Lanes damping = (kInterceptRates + feature_rates * length) * weight;
+  for (size_t rate = 0; rate < kRates && loss.kind == Loss::kPoisson; ++rate)
+    damping[rate] *= std::max(slopes_[rate], 0.0F) + rows.labels[row];  // the larger of the mean and the label
+  const Lanes factor = (weight / curvature) / (damping + 1);
+  Lanes* steps = lanes_of(by_output_);
+  for (size_t k = 0; k < outputs; ++k) {
+    for (size_t rate = 0; rate < kRates; ++rate) steps[k][rate] = slopes_[rate * width + k] * factor[rate];
+    lanes_of(weights_)[k] -= steps[k] * kInterceptRates;
+    steps[k] *= feature_rates;
+  }
+  if (length == 0) return;
+  if (outputs == 1) {
+    for_each_feature(rows, row, [step = steps[0]](Lanes* weights, float value) { *weights -= step * value; });
+  } else {
+    for_each_feature(rows, row, [&](Lanes* weights, float value) {
+      for (size_t k = 0; k < outputs; ++k) weights[k] -= steps[k] * value;
+    });
+  }
+}
+
+bool DriftTracker::follow(const kernels::LossFunction& loss, const kernels::Rows& rows, float* scores) {
+  bool was_awake = false;
+  for (size_t row = 0; row < rows.count;) {
+    if (!is_awake()) {
+      const uint64_t slept = std::min<uint64_t>(sleep_left_, rows.count - row);
+      sleep_left_ -= slept;
+      row += slept;
+      continue;
+    }
+    was_awake = true;
+    learn_row(loss, rows, row, score_row(loss, rows, row, scores + row * loss.width()));
+    ++row;
+    if (rows_awake_ % kReviewRows == 0 || !std::isfinite(typical_cost_ + regrets_[kRates - 1])) review();
+  }
+  return was_awake;
+}
+
+void DriftTracker::correct(const kernels::LossFunction& loss, const kernels::Rows& rows, float* scores) {
+  for (size_t row = 0; row < rows.count && is_awake(); ++row) score_row(loss, rows, row, scores + row * loss.width());
+}
+
+void DriftTracker::multiply_column(size_t column, float factor) {
+  for (size_t k = 0; k < outputs_ && has_features() && !weights_.empty(); ++k)
+    lanes_of(weights_)[(column + 1) * outputs_ + k] *= factor;
+}
+
+void DriftTracker::multiply_all(float factor) {
+  for (float& weight : weights_) weight *= factor;
+  for (float& regret : regrets_) regret *= factor * factor;
+  typical_cost_ *= factor * factor;
+}
+
+bool DriftTracker::is_gaining() const { return own_cost_ < (1 - kWorthwhileGain) * plain_cost_; }
+
+void DriftTracker::wake() {
+  sleep_left_ = 0;
+  trial_end_ = std::max(trial_end_, rows_awake_ + kTrialRows);
+}
+
+/// Each trial that gains nothing doubles the sleep before the next.
+void DriftTracker::review() {
+  const bool has_overflowed = !std::isfinite(typical_cost_ + regrets_[kRates - 1]);
+  if (!has_overflowed && (is_gaining() || rows_awake_ < trial_end_)) {
+    if (rows_awake_ > trial_end_) last_sleep_ = 0;
+    own_cost_ *= 0.75;
+    plain_cost_ *= 0.75;
+    return;
+  }
+  sleep_left_ = last_sleep_ = std::clamp(2 * last_sleep_, kTrialRows, kLongestSleep);
+  std::ranges::fill(weights_, 0);
+  std::ranges::fill(regrets_, 0);
+  typical_cost_ = typical_length_ = 0;
+  own_cost_ = plain_cost_ = 0;
+  rows_awake_ = 0;
+  trial_end_ = kTrialRows;
+}
+
+}  // namespace schuss

@@ -1,0 +1,82 @@
+#include "online/kept_records.h"
+
+#include <algorithm>
+
+#include "base/archive.h"
+
+namespace schuss {
+
+void KeptRecords::add(const Block& block, size_t row, const Layout& layout) {
+  const uint32_t* record = block.records[row];
+  const uint32_t start = block.starts[row];
+  const size_t size = layout.words(record);
+  words_.resize(words_.size() + size);
+  std::copy_n(record, size, words_.data() + words_.size() - size);
+  for (auto open = std::ranges::lower_bound(block.open_slots, start, {}, &OpenSlot::word);
+       open != block.open_slots.end() && open->word < start + size; ++open) {
+    const TokenList& tokens = block.new_tokens;
+    token_words_.push_back(open->word - start);
+    tokens_.add(tokens.key(open->token), tokens.field(open->token), tokens.text(open->token));
+  }
+  uint32_t highest = 0;
+  for (size_t i = 0; i < layout.entries(record); ++i) highest = std::max(highest, layout.entry_slots(record)[i]);
+  row_ends_.push_back({words_.size(), tokens_.size(), highest});
+}
+
+void KeptRecords::add(const KeptRecords& other, size_t row) {
+  const Position start = other.start_of(row);
+  const Position end = other.row_ends_[row];
+  words_.insert(words_.end(), other.words_.data() + start.word, other.words_.data() + end.word);
+  for (size_t i = start.token; i < end.token; ++i) {
+    token_words_.push_back(other.token_words_[i]);
+    tokens_.add(other.tokens_.key(i), other.tokens_.field(i), other.tokens_.text(i));
+  }
+  row_ends_.push_back({words_.size(), tokens_.size(), end.highest_direct_slot});
+}
+
+void KeptRecords::truncate(size_t rows) {
+  if (rows >= size()) return;
+  KeptRecords fewer;
+  for (size_t row = 0; row < rows; ++row) fewer.add(*this, row);
+  *this = std::move(fewer);
+}
+
+void KeptRecords::copy_to(Block& block, size_t row, const ParseSetup& setup) const {
+  const Vocabulary& vocabulary = setup.vocabulary;
+  const uint32_t start = block.add_record(words(row));
+  uint32_t* record = block.words.data() + start;
+  std::copy_n(words_.data() + start_of(row).word, words(row), record);
+  block.highest_direct_slot = std::max(block.highest_direct_slot, row_ends_[row].highest_direct_slot);
+  if (!setup.learns() && row_ends_[row].highest_direct_slot >= vocabulary.direct_slots()) {
+    const Layout layout = setup.schema.layout();
+    for (uint32_t& slot : std::span(record + layout.fixed_words() + 1, layout.entries(record)))
+      slot = slot < vocabulary.direct_slots() ? slot : 0;
+  }
+  const Dictionary::View dictionary = vocabulary.dictionary();
+  for (size_t i = start_of(row).token; i < row_ends_[row].token; ++i) {
+    uint32_t& slot = record[token_words_[i]] = dictionary.find(tokens_.key(i));
+    if (slot != 0) continue;
+    if (vocabulary.is_closed(tokens_.field(i))) {
+      slot = vocabulary.hashed().slot(tokens_.key(i));
+    } else if (setup.learns()) {
+      block.open_slots.push_back({start + token_words_[i], static_cast<uint32_t>(block.new_tokens.size())});
+      block.new_tokens.add(tokens_.key(i), tokens_.field(i), tokens_.text(i));
+    }
+  }
+}
+
+void KeptRecords::check(const Schema& schema) const {
+  const Layout layout = schema.layout();
+  tokens_.check(schema.columns.size());
+  expect_well_formed(token_words_.size() == tokens_.size());
+  for (size_t row = 0; row < size(); ++row) {
+    const Position start = start_of(row);
+    const Position end = row_ends_[row];
+    expect_well_formed(end.word <= words_.size() && end.token <= tokens_.size() && start.token <= end.token);
+    expect_well_formed(start.word + layout.fixed_words() + (layout.has_entries ? 1 : 0) <= end.word &&
+                       layout.words(&words_[start.word]) == words(row));
+    for (size_t i = start.token; i < end.token; ++i) expect_well_formed(token_words_[i] < words(row));
+  }
+}
+
+}  // namespace schuss

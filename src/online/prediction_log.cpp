@@ -1,0 +1,64 @@
+#include "online/prediction_log.h"
+
+#include <fmt/compile.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/text.h"
+
+namespace schuss {
+
+PredictionLog::PredictionLog(const std::string& path)
+    : file_(path == "-" ? File::standard_output() : File::create(path)) {}
+
+void PredictionLog::add(const Prediction& prediction) {
+  if (has_header_) return write(prediction);
+  waiting_.push_back({prediction.amount,
+                      {prediction.classes.begin(), prediction.classes.end()},
+                      {prediction.probabilities.begin(), prediction.probabilities.end()},
+                      prediction.best});
+}
+
+void PredictionLog::set_classes(std::vector<std::string> classes) {
+  classes_ = std::move(classes);
+  has_header_ = true;
+  text_ = "prediction";
+  for (const std::string& name : classes_) text_ += "," + csv_cell("p_" + name);
+  text_ += '\n';
+  for (const Waiting& row : std::exchange(waiting_, {})) write({row.amount, row.classes, row.probabilities, row.best});
+}
+
+void PredictionLog::write(const Prediction& prediction) {
+  const auto add_number = [this](auto value) {
+    std::array<char, 32> digits{};
+    text_.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
+  };
+  if (!prediction.classes.empty()) {
+    text_ += csv_cell(prediction.classes[prediction.best]);
+  } else if (!std::isnan(prediction.amount)) {
+    add_number(prediction.amount);
+  } else if (classes_.empty()) {
+    text_ += "\"\"";  // a line with nothing on it would be no row to most readers
+  }
+  const std::span<const std::string> known = prediction.classes;
+  for (size_t k = 0; k < classes_.size(); ++k) {
+    text_ += ',';
+    if (known.empty()) continue;
+    const auto place = k < known.size() && known[k] == classes_[k]
+                           ? k
+                           : static_cast<size_t>(std::ranges::find(known, classes_[k]) - known.begin());
+    // What a lone class left over was for those to come.
+    const float rest = known.size() == 1 ? 1 - prediction.probabilities[0] : 0;
+    add_number(place < known.size() ? prediction.probabilities[place] : rest / static_cast<float>(classes_.size() - 1));
+  }
+  text_ += '\n';
+}
+
+void PredictionLog::flush() {
+  file_.write(text_);
+  text_.clear();
+}
+
+}  // namespace schuss

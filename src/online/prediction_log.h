@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "schuss/row.h"
+
+namespace schuss {
+
+/// Writes a stream's predictions as CSV, with the columns of `predict`.
+class PredictionLog {
+ public:
+  /// "-" is standard output.
+  explicit PredictionLog(const std::string& path);
+
+  void add(const Prediction& prediction);
+  /// Fixes the columns. Until then, rows wait.
+  void set_classes(std::vector<std::string> classes);
+  bool has_header() const { return has_header_; }
+  void flush();
+
+ private:
+  struct Waiting {
+    double amount;
+    std::vector<std::string> classes;
+    std::vector<float> probabilities;
+    size_t best;
+  };
+
+  void write(const Prediction& prediction);
+
+  File file_;
+  bool has_header_ = false;
+  std::vector<std::string> classes_;
+  std::vector<Waiting> waiting_;
+  std::string text_;
+};
+
+}  // namespace schuss

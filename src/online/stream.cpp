@@ -1,0 +1,325 @@
+#include "online/stream.h"
+
+#include <bit>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "data/input_limits.h"
+#include "features/fit_target.h"
+#include "train/label_gate.h"
+#include "train/outcome.h"
+#include "train/rate_search.h"
+#include "train/settings.h"
+#include "train/stepper.h"
+
+namespace schuss {
+namespace {
+
+/// The next count at which the first rows are fitted anew.
+size_t next_fit_after(size_t rows) {
+  size_t next = 1;
+  while (next <= rows) next *= next < 16 ? 2 : 4;
+  return next;
+}
+
+/// What would otherwise fail in the middle of a call.
+void check_early(const Options& options) {
+  LabelCoding coding{.class_of_code = {}};
+  weigh_classes({}, options, {}, false, coding);
+  check_rate({.kind = options.update.value_or(Update::kAdaptive),
+              .rate = options.rate.value_or(0),
+              .l2 = options.l2.value_or(0)});
+}
+
+/// A gate copies the classes, which is wasted on the many calls that bring no new label.
+LabelGate made_on_first_use(const std::function<LabelGate()>& make, LabelGate& gate) {
+  return [&make, &gate](std::string_view spelling) {
+    if (!gate) gate = make();
+    return gate(spelling);
+  };
+}
+
+}  // namespace
+
+Stream::Stream(Options options, std::vector<std::string> classes, bool takes_weights)
+    : options_(std::move(options)),
+      classes_(std::move(classes)),
+      first_rows_(std::make_unique<FirstRows>(options_, takes_weights)),
+      history_{.monitor = monitor_for(options_, 0)} {
+  check_early(options_);
+}
+
+Stream::Stream(Options options, const ModelData& known, bool takes_weights)
+    : options_(std::move(options)), earlier_rows_(known.rows), history_{.monitor = monitor_for(options_, 0)} {
+  check_early(options_);
+  StreamStart start = start_stream(options_, known);
+  if (takes_weights && !known.schema.layout().has_weight) start.model.schema.has_weights_apart = true;
+  adopt(std::make_shared<StreamModel>(options_, std::move(start), 0), {});
+}
+
+void Stream::transfer(auto& archive) {
+  archive(classes_, earlier_rows_, rows_, fitted_rows_, open_columns_, notes_, history_, bookmark_);
+  if (first_rows_) archive(*first_rows_);
+}
+
+Stream::Stream(Options options, const RunState& state) : options_(std::move(options)) {
+  ArchiveReader archive(state.progress);
+  bool is_starting = false;
+  bool has_model = false;
+  archive(is_starting, has_model);
+  if (is_starting) first_rows_ = std::make_unique<FirstRows>(options_, false);
+  transfer(archive);
+  if (has_model) adopt(std::make_shared<StreamModel>(options_, archive), open_columns_);
+  expect_well_formed(archive.done() && (is_starting ? rows_ == first_rows_->size() : has_model));
+}
+
+RunState Stream::state() const {
+  ArchiveWriter archive;
+  archive(first_rows_ != nullptr, model_ != nullptr);
+  const_cast<Stream*>(this)->transfer(archive);  // writing changes nothing
+  if (model_) model_->save(archive);
+  return {.options = options_to_resume(options_), .is_stream = true, .progress = std::string(archive.bytes())};
+}
+
+void Stream::adopt(std::shared_ptr<StreamModel> model, std::vector<uint32_t> open_columns) {
+  const auto intake = [&](Purpose purpose) {
+    return std::make_unique<Intake>(model->schema(), model->vocabulary(), model->labels(), purpose,
+                                    options_.skip_bad_rows);
+  };
+  learning_ = intake(Purpose::kLearn);
+  predicting_ = intake(Purpose::kPredict);
+  for (const uint32_t column : open_columns) {
+    expect_well_formed(column < model->schema().columns.size());
+    predicting_->cell_parser().forgive(column);
+  }
+  open_columns_ = std::move(open_columns);
+  model_ = std::move(model);
+}
+
+void Stream::check_counts(const Schema& schema, const Block& block) const {
+  if (options_.loss != Loss::kPoisson) return;
+  const size_t word = schema.layout().label();
+  const Column& column = schema.label();
+  for (const uint32_t* record : block.records) {
+    if (const double label = std::bit_cast<float>(record[word]) + column.origin; label < 0)
+      fail<BadInput>("--loss poisson needs labels of 0 or more, but {} goes down to {:g}", in_quotes(column.name),
+                     label);
+  }
+}
+
+std::span<Block> Stream::vet(Intake& intake, const Schema& schema, Arrival arrival, const LabelGate& gate,
+                             Call& call) const {
+  const std::span<Block> blocks = intake.parse(arrival, gate, call.tally);
+  if (const uint64_t unlabelled = call.tally.left_out.unlabelled; unlabelled > 0 && call.needs_labels) {
+    fail<BadInput>("{} no label in {}. Give one, or leave such rows out",
+                   unlabelled == 1 ? "a row has" : counted(unlabelled, "row") + " have",
+                   in_quotes(schema.label().name));
+  }
+  for (const Block& block : blocks) check_counts(schema, block);
+  return blocks;
+}
+
+void Stream::learn(Arrival arrival, Call& call) {
+  if (first_rows_) {
+    keep_first_rows(arrival, call);
+    learn_first_rows(call);
+    return;
+  }
+  LabelGate gate;
+  const std::function<LabelGate()> make = [this] {
+    return gate_for_stream(model_->schema(), options_, model_->target().classes);
+  };
+  const std::span<Block> blocks = vet(*learning_, model_->schema(), arrival, made_on_first_use(make, gate), call);
+  if (call.before_change) call.before_change();
+  for (Block& block : blocks) {
+    learning_->reader().complete(block);
+    take(block, call);
+  }
+}
+
+void Stream::learn(const std::function<bool(Chunk&)>& next, Call& call,
+                   const std::function<void(const Block&)>& after_block) {
+  Reader& reader = learning_->reader();
+  reader.restart(call.tally);
+  const auto consume = [&](const Block& block, Ticket) {
+    check_counts(model_->schema(), block);
+    take(block, call);
+    call.tally = reader.tally();
+    after_block(block);
+  };
+  reader.read(
+      next, false, *pool_,
+      {.consume = consume, .admit_label = gate_for_stream(model_->schema(), options_, model_->target().classes)});
+}
+
+void Stream::take(const Block& block, Call& call) {
+  const size_t known = std::min<uint64_t>(call.rows_to_pass_over, block.records.size());
+  call.rows_to_pass_over -= known;
+  rows_ += block.records.size() - known;
+  model_->learn(Records(block.records).subspan(known), {&history_, call.each ? &call.each : nullptr, seconds()});
+}
+
+void Stream::keep_first_rows(Arrival arrival, Call& call) try {
+  FirstRows& first = *first_rows_;
+  for (const Row row : arrival.rows) first.add(row);
+  for (const Chunk& chunk : arrival.chunks) first.add(chunk);
+  if (!first.has_columns()) return;
+  const size_t added = first.size() - rows_;
+  if (call.rows_to_pass_over > 0)
+    first.filter(rows_, [&](size_t row) { return row - rows_ >= call.rows_to_pass_over; });
+  call.rows_to_pass_over -= added - (first.size() - rows_);
+
+  // The rows are judged by all that is known, which the model so far may lag behind.
+  bool needs_kinds = !model_ || first.end();
+  for (size_t row = rows_; row < first.size() && !needs_kinds; ++row)
+    needs_kinds = first.surprise(row, model_->schema(), model_->target().classes) != FirstRows::Surprise::kNone;
+  std::optional<Kinds> kinds;
+  if (needs_kinds) kinds = first.infer(first.end().value_or(first.size()), false);
+  const Schema& schema = kinds ? kinds->schema : model_->schema();
+  Vocabulary vocabulary(schema, 1);
+  Vocabulary labels = Vocabulary::for_labels();
+  std::optional<Intake> own;
+  Intake& intake =
+      kinds ? own.emplace(schema, vocabulary, labels, Purpose::kLearn, options_.skip_bad_rows) : *learning_;
+  const std::function<LabelGate()> make = [&] {
+    Classes seen = first.classes(rows_);
+    for (const std::string& name : classes_) seen.find_or_add(name);
+    return gate_for_stream(schema, options_, std::move(seen));
+  };
+  LabelGate gate;
+  const uint64_t skipped = call.tally.left_out.skipped;
+  vet(intake, schema, arrival, made_on_first_use(make, gate), call);
+
+  if (call.tally.left_out.skipped > skipped) {
+    gate = schema.label_is_class ? make() : nullptr;
+    Block block;
+    intake.cell_parser().begin(nullptr, block);
+    first.filter(rows_, [&](size_t row) {
+      const size_t open = block.open_labels.size();
+      return intake.cell_parser().add(first.cells(row)) &&
+             (block.open_labels.size() == open || !gate(block.open_labels.back().text));
+    });
+  }
+  if (first.end() && kinds->notes) notes_ = kinds->notes();
+  if (first.size() > 0 && (first.end() || !model_) && (options_.knots || !options_.cross.empty())) {
+    Block block;  // a trial, since these may not suit the columns, and a later failure would leave the call half done
+    start_stream(options_, {first, first.end().value_or(first.size()), *kinds, classes_, Head::Extent::kEverything},
+                 *pool_, block);
+  }
+  if (call.before_change) call.before_change();
+} catch (...) {
+  first_rows_->truncate(rows_);
+  throw;
+}
+
+void Stream::learn_first_rows(const Call& call) {
+  FirstRows& first = *first_rows_;
+  const size_t last = first.end().value_or(first.size());
+  while (rows_ < last) {
+    const size_t due = std::min(next_fit_after(rows_), first.end().value_or(SIZE_MAX));
+    size_t row = rows_;
+    for (; model_ && row < std::min(due, last); ++row) {
+      const FirstRows::Surprise surprise = first.surprise(row, model_->schema(), model_->target().classes);
+      // Fits must grow apart, or their cost would grow with the square of the rows.
+      const bool may_fit = row >= fitted_rows_ + fitted_rows_ / 8;
+      if (surprise == FirstRows::Surprise::kLabel || (surprise == FirstRows::Surprise::kColumn && may_fit)) break;
+    }
+    const bool is_surprised = row < std::min(due, last);
+    learn_kept(row, call);
+    if (is_surprised && call.each && model_) {
+      Block block;
+      first.fill(row, row + 1, {model_->schema(), model_->vocabulary(), model_->labels(), Purpose::kPredict}, block);
+      model_->predict(block.records, call.each);
+    } else if (is_surprised && call.each) {
+      call.each({});
+    }
+    rows_ += is_surprised ? 1 : 0;
+    if (is_surprised || rows_ == due) refit(is_surprised ? 1 : 0);
+  }
+  if (!first.end()) return;
+  learn_kept(first.size(), call);
+  first_rows_.reset();
+}
+
+void Stream::learn_kept(size_t end, const Call& call) {
+  if (end == rows_) return;
+  Block block;
+  first_rows_->fill(rows_, end, {model_->schema(), model_->vocabulary(), model_->labels(), Purpose::kLearn}, block);
+  learning_->reader().complete(block);
+  model_->learn(block.records, {&history_, call.each ? &call.each : nullptr, seconds()});
+  rows_ = end;
+}
+
+/// The last `unscored` rows have no cost in the history yet.
+void Stream::refit(size_t unscored) {
+  const bool is_last = first_rows_->end() == rows_;
+  const Kinds kinds = first_rows_->infer(rows_, false);
+  Block block;
+  const Head head{*first_rows_, rows_, kinds, classes_, is_last ? Head::Extent::kComplete : Head::Extent::kInterim};
+  StreamStart start = start_stream(options_, head, *pool_, block);
+  const Records records = block.records;
+  if (records.empty()) return;
+  auto model = std::make_shared<StreamModel>(options_, std::move(start), records.size());
+  if (model_ && model_->schema().label_is_class != kinds.schema.label_is_class) {  // the costs so far mean nothing
+    history_ = {.monitor = monitor_for(options_, 0)};
+    unscored = records.size();
+  } else if (model_) {
+    std::vector<size_t> order;
+    for (const std::string& name : model->target().classes.names())
+      order.push_back(model_->target().classes.find(name).value_or(kMostClasses));
+    history_.watch.renumber_classes(order);
+  }
+  adopt(model, is_last ? std::vector<uint32_t>() : kinds.open_columns);
+  fitted_rows_ = rows_;
+  unscored = std::min(unscored, records.size());
+  model->learn(records.first(records.size() - unscored), {});
+  model->learn(records.last(unscored), {.history = &history_, .seconds = seconds()});
+}
+
+void Stream::predict(Arrival arrival, const OnPrediction& each, ReadTally& tally) {
+  if (!model_) {
+    if (!arrival.chunks.empty()) fail("nothing is learned yet, so the columns are not known");
+    for (size_t i = 0; i < arrival.rows.size(); ++i) each({});
+    return;
+  }
+  for (const Block& block : predicting_->parse(arrival, {}, tally)) {
+    size_t done = 0;
+    for (const BadRow& bad : block.bad_rows) {
+      model_->predict(Records(block.records).subspan(done, bad.rows_before - done), each);
+      done = bad.rows_before;
+      each({});
+    }
+    model_->predict(Records(block.records).subspan(done), each);
+  }
+}
+
+std::shared_ptr<StreamModel> Stream::settled(std::vector<std::string>* notes) const {
+  if (notes != nullptr) *notes = notes_;
+  if (!first_rows_ || !model_) return model_;
+  const Kinds kinds = first_rows_->infer(rows_, true);
+  if (notes != nullptr && kinds.notes) *notes = kinds.notes();
+  Block block;
+  StreamStart start =
+      start_stream(options_, {*first_rows_, rows_, kinds, classes_, Head::Extent::kEverything}, *pool_, block);
+  start.follows_drift = false;
+  auto model = std::make_shared<StreamModel>(options_, std::move(start), 0);
+  model->learn(block.records, {});
+  return model;
+}
+
+std::optional<ModelData> Stream::model() const {
+  const std::shared_ptr<StreamModel> running = settled();
+  if (!running || running->target().classes.size() == 1) return std::nullopt;
+  StreamModel::Snapshot snapshot = running->snapshot();
+  ModelData& model = snapshot.model;
+  if (!model.weights.is_finite()) return std::nullopt;
+  if (model.spreads.dense.empty()) measure_spreads(snapshot.sample(), model);
+  if (model.target.loss == Loss::kHinge && !snapshot.survey.sample.empty()) {
+    const Featuriser featuriser{model.schema.layout(), model.scales, model.target, snapshot.coding};
+    const Dataset sample(snapshot.survey.sample, featuriser, *pool_);
+    model.target.sharpness = fit_sharpness(schuss::predict(sample, model.weights, *pool_));
+  }
+  return std::move(model);
+}
+
+}  // namespace schuss

@@ -1,0 +1,109 @@
+#pragma once
+
+#include "base/stopwatch.h"
+#include "online/intake.h"
+#include "online/stream_model.h"
+#include "train/model_file.h"
+
+namespace schuss {
+
+/// Learns from rows as they arrive, from the first on.
+///
+/// Kinds, scales and the rate need many rows, and no row may wait for them. So the first rows are kept, and at fixed
+/// counts (1, 2, 4, 8, 16, 64, ... 4,096) and at any row that contradicts the kinds, a new model is fitted to all so
+/// far and learns them again. Whether a row is accepted may depend on the later rows of its call. What is learned does
+/// not.
+class Stream {
+ public:
+  struct Call {
+    OnPrediction each;                    ///< May be empty.
+    std::function<void()> before_change;  ///< Once all rows are known to be good. It may throw, which changes nothing.
+    bool needs_labels = false;            ///< A row without one is bad, and not left out.
+    uint64_t rows_to_pass_over = 0;       ///< Counts down.
+    ReadTally tally;
+  };
+
+  /// Where the stream stands in its input, for whoever feeds it.
+  struct Bookmark {
+    std::string opening;             ///< The input's first bytes.
+    uint64_t rows_before_input = 0;  ///< From the inputs that this one continues.
+    std::string server;
+
+    void serialize(auto& archive) { archive(opening, rows_before_input, server); }
+  };
+
+  /// With `takes_weights`, any call may bring weights apart from its columns.
+  Stream(Options options, std::vector<std::string> classes, bool takes_weights = false);
+  /// The options must have adopted the model's settings.
+  Stream(Options options, const ModelData& known, bool takes_weights = false);
+  /// Goes on from a checkpoint, whose options these must have adopted.
+  Stream(Options options, const RunState& state);
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+
+  /// Learns all rows or, if one is bad, none.
+  void learn(Arrival arrival, Call& call);
+  /// Once it has started: parses the chunks that `next` gives on all threads, and stops at a bad row.
+  void learn(const std::function<bool(Chunk&)>& next, Call& call, const std::function<void(const Block&)>& after_block);
+  /// A row that is left out gets an empty prediction. It may run beside a learn() up to its before_change().
+  void predict(Arrival arrival, const OnPrediction& each, ReadTally& tally);
+
+  /// For fits and for parsing. With null it works alone again.
+  void use_pool(ThreadPool* pool) { pool_ = pool != nullptr ? pool : &alone_; }
+  const Options& options() const { return options_; }
+  /// While it still keeps its first rows, how many more it will keep at most. Afterwards 0.
+  size_t rows_wanted() const { return first_rows_ ? std::max<size_t>(1, first_rows_->rows_wanted()) : 0; }
+  /// Null before the first row.
+  const Schema* schema() const { return model_ ? &model_->schema() : nullptr; }
+  const Target* target() const { return model_ ? &model_->target() : nullptr; }
+  bool is_following_drift() const { return model_ && model_->is_following_drift(); }
+  /// Those that it has taken, and with them those of a trained model.
+  uint64_t new_rows() const { return rows_; }
+  uint64_t rows() const { return earlier_rows_ + rows_; }
+  StreamHistory& history() { return history_; }
+  const StreamHistory& history() const { return history_; }
+  Bookmark& bookmark() { return bookmark_; }
+  double seconds() const { return clock_.seconds(); }
+
+  /// Null before the first row.
+  std::shared_ptr<StreamModel> running() const { return model_; }
+  /// The model to keep if no more rows came. Null before the first row. `notes`, which may be null, gets what the user
+  /// should know of how the rows were understood.
+  std::shared_ptr<StreamModel> settled(std::vector<std::string>* notes = nullptr) const;
+  /// That model as a file holds it. Empty while it cannot predict.
+  std::optional<ModelData> model() const;
+  RunState state() const;
+
+ private:
+  void adopt(std::shared_ptr<StreamModel> model, std::vector<uint32_t> open_columns);
+  void transfer(auto& archive);
+  std::span<Block> vet(Intake& intake, const Schema& schema, Arrival arrival, const LabelGate& gate, Call& call) const;
+  void check_counts(const Schema& schema, const Block& block) const;
+  void take(const Block& block, Call& call);
+  void keep_first_rows(Arrival arrival, Call& call);
+  void learn_first_rows(const Call& call);
+  void learn_kept(size_t end, const Call& call);
+  void refit(size_t unscored);
+
+  Options options_;
+  ThreadPool alone_{1};
+  ThreadPool* pool_ = &alone_;
+  Stopwatch clock_;
+
+  // What a checkpoint holds
+  std::vector<std::string> classes_;
+  uint64_t earlier_rows_ = 0;
+  uint64_t rows_ = 0;
+  uint64_t fitted_rows_ = 0;
+  std::vector<uint32_t> open_columns_;
+  std::vector<std::string> notes_;
+  std::unique_ptr<FirstRows> first_rows_;
+  std::shared_ptr<StreamModel> model_;
+  StreamHistory history_;
+  Bookmark bookmark_;
+
+  std::unique_ptr<Intake> learning_;
+  std::unique_ptr<Intake> predicting_;
+};
+
+}  // namespace schuss

@@ -1,0 +1,147 @@
+#include "online/stream_start.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/archive.h"
+#include "base/fail.h"
+#include "base/random.h"
+#include "features/extend_features.h"
+#include "features/fit_scales.h"
+#include "features/fit_target.h"
+#include "train/rate_search.h"
+#include "train/stepper.h"
+
+namespace schuss {
+namespace {
+
+void read_head(const Head& head, StreamStart& start, Block& block) {
+  ModelData& model = start.model;
+  head.first_rows.fill(0, head.rows, {model.schema, *model.vocabulary, start.labels, Purpose::kLearn}, block);
+  Reader(model.schema, *model.vocabulary, start.labels, Purpose::kLearn, true).complete(block);
+}
+
+Survey survey_of(const Options& options, const StreamStart& start, Records records) {
+  const Schema& schema = start.model.schema;
+  Survey survey{ColumnStatistics(schema.layout()), OrderedStatistics(schema)};
+  survey.columns.add(records);
+  survey.ordered.add(records, start.labels.names().size(), start.model.vocabulary->scaled_slots());
+  survey.sample.assign(records.begin(), records.end());
+  Random(options.seed.value_or(0)).shuffle(std::span(survey.sample));
+  survey.sample_is_everything = true;
+  return survey;
+}
+
+/// A stream may start with one class alone, so its first rows cannot show that another is very rare.
+void soften_baseline(size_t rows, Target& target) {
+  if (!target.has_classes()) return;
+  const double unseen = 1 / static_cast<double>(target.baseline.size());
+  for (double& share : target.baseline) {
+    const double count = std::isnan(share) ? 0 : share * static_cast<double>(rows);
+    share = target.classes.size() < 2 ? 1 : std::max((count + unseen) / static_cast<double>(rows + 1), 1e-3 * unseen);
+  }
+}
+
+/// A column that has outrun its own names this early has a long tail, and hashing all of it saves every look-up.
+/// Returns null if there is no such column.
+std::shared_ptr<Vocabulary> with_long_tails_hashed(const Schema& schema, const Vocabulary& of_head) {
+  auto vocabulary = std::make_shared<Vocabulary>(schema, of_head.bits());
+  for (const uint32_t field : schema.with_role(Role::kCategory)) {
+    if (of_head.names_in(field) > Vocabulary::kOwnNames || of_head.is_closed(field)) vocabulary->close(field);
+  }
+  return vocabulary->hashes() ? vocabulary : nullptr;
+}
+
+double rate_for(const Options& options, const ModelData& model, const Survey& survey, const LabelCoding& coding,
+                ThreadPool& pool) {
+  DescentSettings settings =
+      descent_settings(options, model.target, *model.vocabulary, {options.l1.value_or(0), options.l2.value_or(0)}, 0);
+  if (!options.rate) {
+    const Batch batch = Featuriser{model.schema.layout(), model.scales, model.target, coding}.batch_of(survey.sample);
+    settings.rule.rate =
+        search_rate(settings, model.weights, model.vocabulary->slots(), batch, options.no_scale ? INFINITY : 3, pool);
+  }
+  check_rate(settings.rule);
+  return settings.rule.rate;
+}
+
+}  // namespace
+
+StreamStart start_stream(const Options& options, const Head& head, ThreadPool& pool, Block& block) {
+  StreamStart start{.follows_drift = !options.rate && !options.decay && !options.update};
+  ModelData& model = start.model;
+  const Schema& schema = model.schema = head.kinds.schema;
+  const Layout layout = schema.layout();
+  const bool is_interim = head.extent == Head::Extent::kInterim;
+  constexpr unsigned kInterimBits = 16;  // crosses touch a table all over, and a large one is slow to set up
+  const unsigned bits =
+      is_interim && !options.cross.empty() ? std::min(head.kinds.bits, kInterimBits) : head.kinds.bits;
+  model.vocabulary = std::make_shared<Vocabulary>(schema, bits);
+  for (const std::string& name : head.classes)
+    start.labels.add(Parser::label_key({(name + std::string(16, '\0')).data(), name.size()}), 0, name);
+  read_head(head, start, block);
+  if (block.records.empty()) return start;
+  const Survey survey = survey_of(options, start, block.records);
+
+  LabelCoding coding;
+  model.target = fit_target(schema, survey, start.labels.names(), options, coding);
+  model.target.classes.sort(std::nullopt);
+  model.scales = fit_scales(schema, survey, options.no_scale ? Scaling::kNone : Scaling::kStandard, pool);
+  try {
+    extend_features(options, schema, survey, false, *model.vocabulary, model.scales, pool);
+  } catch (const UsageError&) {
+    if (!is_interim) throw;  // later rows may give the columns the kinds that the options need
+  }
+  if (!options.no_scale && schema.format != Format::kCsv)
+    fit_entry_scales(schema, *model.vocabulary, survey, Scaling::kStandard, model.scales);
+  if (options.update != Update::kPlain && survey.columns.total_weight() > 0)
+    coding.weight_factor =
+        static_cast<float>(static_cast<double>(block.records.size()) / survey.columns.total_weight());
+  start.weight_factor = coding.weight_factor;
+  code_classes(model.target, start.labels.names(), coding);
+  fit_baseline(layout, survey, coding, model.target);
+  soften_baseline(block.records.size(), model.target);
+  model.weights =
+      starting_weights(shape_for(options, model.scales.dense_columns(layout), model.target.loss_function().outputs),
+                       model.target, options);
+  start.rate = rate_for(options, model, survey, coding, pool);
+
+  if (!options.no_scale) {  // from here on, the running scales decide what is wild
+    std::fill_n(model.scales.low.begin(), layout.numbers, -INFINITY);
+    std::fill_n(model.scales.high.begin(), layout.numbers, INFINITY);
+    const bool is_centred = !model.target.has_classes() && model.target.loss != Loss::kPoisson;
+    if (is_centred && survey.columns.label().deviation == 0) RunningScales::unset_label_scale(model.target);
+    start.running_scales.emplace(schema, 0, 0, model.scales);
+  }
+  if (head.extent != Head::Extent::kComplete) return start;
+  if (auto hashed = with_long_tails_hashed(schema, *model.vocabulary)) {
+    model.vocabulary = std::move(hashed);
+    read_head(head, start, block);
+  }
+  return start;
+}
+
+StreamStart start_stream(const Options& options, const ModelData& known) {
+  const Update update = descent_settings(options, known.target, *known.vocabulary, {}, 0).rule.kind;
+  if (!options.rate && update != Update::kAdaptive && update != Update::kFtrl)
+    fail<UsageError>("a stream that goes on from a model with --update {} needs --rate too", name_of(update));
+  constexpr double kUsualRate = 0.1;
+  StreamStart start{.model = known, .rate = options.rate.value_or(kUsualRate)};
+  start.follows_drift = update != Update::kPlain && !options.decay;
+  if (options.update == Update::kPlain || !known.schema.layout().has_weight) start.weight_factor = 1;
+  ModelData& model = start.model;
+  model.vocabulary = std::make_shared<Vocabulary>(copy_of(*known.vocabulary));
+  if (!options.no_scale)
+    start.running_scales.emplace(model.schema, known.rows, model.vocabulary->scaled_slots(), model.scales);
+  return start;
+}
+
+Vocabulary copy_of(const Vocabulary& vocabulary) {
+  ArchiveWriter writer;
+  writer(vocabulary);
+  Vocabulary copy;
+  ArchiveReader(writer.bytes())(copy);
+  return copy;
+}
+
+}  // namespace schuss
