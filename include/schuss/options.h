@@ -87,6 +87,8 @@ struct Options {
   std::optional<std::string> validate;
   std::optional<uint64_t> seed;
   std::optional<uint64_t> window;
+  std::optional<uint64_t> shards;
+  std::optional<uint64_t> merges;
   std::vector<std::string> rates;        ///< For compare.
   std::vector<std::string> batch_sizes;  ///< For compare.
 

@@ -40,6 +40,8 @@ void check_ranges(const Options& options) {
   check_range("decay", options.decay, 1e-30, 1e30);
   check_range("passes", options.passes, 1, 1'000'000'000);
   check_range("window", options.window, 1, 100'000'000);
+  check_range("shards", options.shards, 1, 65536);
+  check_range("merges", options.merges, 1, 1'000'000);
   check_range("threads", options.threads, 1, 1024);
   refuse_if(options.memory && *options.memory < 1024,
             "--memory is in bytes unless it has a unit. Write a size such as 512M");
@@ -77,6 +79,10 @@ void check_combinations(const Options& options) {
             "--window is for sgd and minibatch. The cost of a batch method is over all rows");
   refuse_if(options.stream && takes_all_rows,
             "--stream stores no rows, which batch and lbfgs need. Leave one of them out");
+  refuse_if(options.stream && options.shards.value_or(1) > 1,
+            "--stream stores no rows, which --shards needs. Leave one of them out");
+  refuse_if(options.merges && options.shards.value_or(1) == 1, "--merges needs --shards 2 or more");
+  refuse_if(options.merges && takes_all_rows, "--merges is for sgd and minibatch. A batch method sums in every pass");
   refuse_if(options.stream && options.passes.value_or(1) > 1,
             "--stream makes one pass. Leave out --passes or --stream");
   refuse_if(options.stream && join(options.class_weight, ",") == "balanced",

@@ -1,10 +1,16 @@
 #include "base/pipeline.h"
 
+#include <array>
 #include <exception>
+#include <mutex>
+#include <tuple>
 #include <utility>
 
 namespace schuss {
 namespace {
+
+constexpr std::chrono::microseconds kSpinForFetch{20};
+constexpr std::chrono::microseconds kSpinForItem{300};
 
 class PipelineRun {
  public:
@@ -14,7 +20,9 @@ class PipelineRun {
     try {
       for (size_t index = 0;; ++index) {
         Slot& slot = slots_[index % slots_.size()];
-        help_until(0, [&] { return slot.ready.load(std::memory_order_acquire); });
+        for (uint32_t seen = changed_.state(); !slot.ready.load(std::memory_order_acquire); seen = changed_.state()) {
+          try_to_start_fetching() ? make_item(0) : changed_.wait_for_change(seen, kSpinForItem);
+        }
         if (slot.failure) std::rethrow_exception(slot.failure);
         if (slot.is_end) break;
         stages_.consume({index, 0, index % slots_.size()});
@@ -30,7 +38,7 @@ class PipelineRun {
   }
 
   void help(size_t worker) {
-    help_until(worker, [&] { return over_.load(); });
+    while (wait_to_start_fetching(worker)) make_item(worker);
   }
   std::exception_ptr failure() const { return failure_; }
 
@@ -41,20 +49,30 @@ class PipelineRun {
     std::exception_ptr failure;
   };
 
-  void help_until(size_t worker, const auto& done) {
-    for (uint32_t seen = changed_.state(); !done(); seen = changed_.state()) {
-      if (!try_next_item(worker)) changed_.wait_for_change(seen);
+  /// Returns false if nothing is left. Two idle helpers watch for work, and the others sleep behind their locks.
+  bool wait_to_start_fetching(size_t worker) {
+    std::unique_lock watch(watches_[worker % watches_.size()], std::defer_lock);
+    for (uint32_t seen = changed_.state(); !try_to_start_fetching(); seen = changed_.state()) {
+      if (over_.load()) return false;
+      if (watch.owns_lock()) {
+        changed_.wait_for_change(seen, kSpinForItem);
+      } else if (!has_room() || !changed_.spin_for_change(seen, kSpinForFetch)) {
+        watch.lock();
+      }
     }
+    return true;
   }
 
   bool has_room() const { return fetched_.load() < consumed_.load(std::memory_order_acquire) + slots_.size(); }
 
-  bool try_next_item(size_t worker) {
+  bool try_to_start_fetching() {
     if (over_.load() || !has_room() || fetching_.exchange(true, std::memory_order_acquire)) return false;
-    if (!has_room()) {
-      stop_fetching();
-      return false;
-    }
+    if (has_room()) return true;
+    stop_fetching();
+    return false;
+  }
+
+  void make_item(size_t worker) {
     const size_t index = fetched_.fetch_add(1);
     const Ticket ticket{index, worker, index % slots_.size()};
     Slot& slot = slots_[ticket.slot];
@@ -72,7 +90,6 @@ class PipelineRun {
     }
     slot.ready.store(true, std::memory_order_release);
     changed_.notify();
-    return true;
   }
 
   void stop_fetching() {
@@ -81,6 +98,7 @@ class PipelineRun {
   }
 
   Signal changed_;
+  std::array<std::mutex, 2> watches_;
   const Pipeline& stages_;
   std::vector<Slot> slots_;
   std::exception_ptr failure_;
@@ -94,21 +112,31 @@ class PipelineRun {
 
 void Pipeline::run(ThreadPool& pool) const {
   PipelineRun run(*this);
-  if (depth == 1) {
-    run.consume_all();
-  } else {
-    pool.run([&](size_t worker) { worker == 0 ? run.consume_all() : run.help(worker); });
-  }
+  pool.share(depth, [&](size_t worker) { worker == 0 ? run.consume_all() : run.help(worker); });
   if (run.failure()) std::rethrow_exception(run.failure());
 }
 
 void parallel_for(ThreadPool& pool, size_t count, const std::function<void(size_t)>& task) {
-  if (count == 0) return;
-  Pipeline{.fetch = count_to(count),
-           .transform = [&](Ticket ticket) { task(ticket.index); },
-           .consume = [](Ticket) {},
-           .depth = count}
-      .run(pool);
+  parallel_for_with_worker(pool, count, [&](size_t index, size_t /*worker*/) { task(index); });
+}
+
+void parallel_for_with_worker(ThreadPool& pool, size_t count, const std::function<void(size_t, size_t)>& task) {
+  std::atomic<size_t> next{0};
+  std::mutex failing;
+  size_t failed = count;
+  std::exception_ptr failure;
+  pool.share(count, [&](size_t worker) {
+    for (size_t index = next++; index < count; index = next++) {
+      try {
+        task(index, worker);
+      } catch (...) {
+        next = count;
+        const std::scoped_lock lock(failing);
+        if (index < failed) std::tie(failed, failure) = std::pair(index, std::current_exception());
+      }
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace schuss

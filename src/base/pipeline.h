@@ -33,7 +33,10 @@ inline std::function<bool(Ticket)> count_to(size_t items) {
   return [items](Ticket ticket) { return ticket.index < items; };
 }
 
-/// Runs task(index) for each index below `count`, side by side.
+/// Runs task(index) for each index below `count`, side by side. Of several exceptions, the first index's wins.
 void parallel_for(ThreadPool& pool, size_t count, const std::function<void(size_t)>& task);
+
+/// Runs task(index, worker), where `worker` is below both the count and the pool's size: an index for scratch.
+void parallel_for_with_worker(ThreadPool& pool, size_t count, const std::function<void(size_t, size_t)>& task);
 
 }  // namespace schuss

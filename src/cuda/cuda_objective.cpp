@@ -52,6 +52,7 @@ double CudaObjective::evaluate(const Weights& weights, Weights& gradient) {
   cuda::Totals totals{};
   check(module_.finish(pass_.get(), total_.data(), &totals));
 
+  row_weight_ = totals.weight;
   const double factor = totals.weight > 0 ? 1 / totals.weight : 0;
   for (size_t i = 0; i < total_.size(); ++i) gradient.values[i] = static_cast<float>(total_[i] * factor);
   return totals.cost * factor;

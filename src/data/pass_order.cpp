@@ -36,12 +36,13 @@ void PassOrder::read(size_t index, Window& window) const {
 
   if (!range_.is_everything()) {
     const RowRanks ranks(seed_);
+    const Hand hand = store_.hand();
     const uint32_t** next = window.records.data();
     const uint32_t** kept = next;
     for (const uint32_t run : window.runs) {
       for (uint64_t row = store_.first_row(run); row < store_.first_row(run + 1); ++row) {
         *kept = *next++;
-        kept += ranks(row) - range_.first <= range_.last - range_.first ? 1 : 0;
+        kept += ranks(hand.input_row(row)) - range_.first <= range_.last - range_.first ? 1 : 0;
       }
     }
     window.records.resize(static_cast<size_t>(kept - window.records.data()));

@@ -12,8 +12,8 @@ constexpr size_t kWriteWords = size_t{1} << 18;
 
 }  // namespace
 
-RowStore::RowStore(const Layout& layout, uint64_t memory_bytes)
-    : layout_(layout), budget_words_(memory_bytes / sizeof(uint32_t)), run_words_(kFirstRunWords) {}
+RowStore::RowStore(const Layout& layout, uint64_t memory_bytes, Hand hand)
+    : layout_(layout), hand_(hand), budget_words_(memory_bytes / sizeof(uint32_t)), run_words_(kFirstRunWords) {}
 
 void RowStore::add(kernels::Records records) {
   for (size_t i = 0; i < records.size();) {

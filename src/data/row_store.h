@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "data/dealing.h"
 #include "data/schema.h"
 #include "kernels/columns.h"
 
@@ -16,12 +17,14 @@ namespace schuss {
 /// They are read in runs of neighbouring rows. The runs depend on the rows alone, not on the budget.
 class RowStore {
  public:
-  RowStore(const Layout& layout, uint64_t memory_bytes);
+  /// `hand` tells which rows of the input it will get.
+  RowStore(const Layout& layout, uint64_t memory_bytes, Hand hand = {});
 
   void add(kernels::Records records);
   /// Call once, after the last add() and before reading.
   void finish();
 
+  const Hand& hand() const { return hand_; }
   uint64_t rows() const { return end_.row; }
   uint64_t bytes() const { return end_.word * sizeof(uint32_t); }
   /// Of the budget.
@@ -43,6 +46,7 @@ class RowStore {
   void flush();
 
   Layout layout_;
+  Hand hand_;
   uint64_t budget_words_;
   // One reservation, so that every run in memory is contiguous. Pages cost nothing until they are written.
   Buffer<uint32_t> memory_;

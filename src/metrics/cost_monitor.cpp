@@ -53,17 +53,44 @@ void CostMonitor::add_rows(std::span<const float> costs, const float* weights, d
     add_stretch(costs.first(count), weights);
     costs = costs.subspan(count);
     if (weights != nullptr) weights += count;
-    if (step_rows_ % stride_ != 0) continue;
-    if (thin(trace_.steps)) stride_ *= 2;
-    if (step_rows_ % stride_ == 0) add_step_point(seconds);
+    add_point_if_due(seconds);
   }
+}
+
+void CostMonitor::add_sum(uint64_t rows, double cost, double weight, double unit, double seconds) {
+  unit_ = unit;
+  const double mean = Sum{cost, weight}.mean();
+  for (uint64_t left = rows; left > 0;) {
+    const uint64_t count = std::min(left, stride_ - step_rows_ % stride_);
+    const double share = weight * static_cast<double>(count) / static_cast<double>(rows);
+    add_to_means({unit * mean * share, share});
+    ring_.resize(std::min(trace_.window, step_rows_ + count));
+    const size_t at = step_rows_ % trace_.window;
+    const size_t before_end = std::min<uint64_t>(count, ring_.size() - at);
+    std::fill_n(&ring_[at], before_end, static_cast<float>(mean));
+    std::fill_n(ring_.begin(), std::min<uint64_t>(count - before_end, at), static_cast<float>(mean));
+    rows_ += count;
+    step_rows_ += count;
+    left -= count;
+    add_point_if_due(seconds);
+  }
+}
+
+void CostMonitor::add_to_means(Sum sum) {
+  since_point_ = {since_point_.cost + sum.cost, since_point_.weight + sum.weight};
+  if (in_first_pass_) first_pass_ = {first_pass_.cost + sum.cost, first_pass_.weight + sum.weight};
+}
+
+void CostMonitor::add_point_if_due(double seconds) {
+  if (step_rows_ % stride_ != 0) return;
+  if (thin(trace_.steps)) stride_ *= 2;
+  if (step_rows_ % stride_ == 0) add_step_point(seconds);
 }
 
 void CostMonitor::add_stretch(std::span<const float> costs, const float* weights) {
   const double cost = unit_ * (weights != nullptr ? kernels::dot(costs, {weights, costs.size()}) : kernels::sum(costs));
   const double weight = weights != nullptr ? kernels::sum({weights, costs.size()}) : static_cast<double>(costs.size());
-  since_point_ = {since_point_.cost + cost, since_point_.weight + weight};
-  if (in_first_pass_) first_pass_ = {first_pass_.cost + cost, first_pass_.weight + weight};
+  add_to_means({cost, weight});
 
   const uint64_t window = trace_.window;
   ring_.resize(std::min(window, step_rows_ + costs.size()));

@@ -17,6 +17,8 @@ class CostMonitor {
 
   /// The cost of each row before its update. `weights` may be null. `unit` converts to the label's units.
   void add_rows(std::span<const float> costs, const float* weights, double unit, double seconds);
+  /// Rows of which only the sum of the weighted costs is known, as for those of shards.
+  void add_sum(uint64_t rows, double cost, double weight, double unit, double seconds);
   /// A pass with a single cost. The objective has the penalty too.
   void add_batch(double loss, double objective, double seconds);
   void add_validation(double cost, double seconds);
@@ -25,6 +27,7 @@ class CostMonitor {
   void end_steps(double seconds);
 
   uint64_t rows() const { return rows_; }
+  uint64_t rows_between_points() const { return stride_; }
   /// The moving average, or the last pass's objective. 0 before any row.
   double cost() const;
   double first_pass_mean() const { return first_pass_.mean(); }
@@ -46,9 +49,11 @@ class CostMonitor {
   };
 
   void add_stretch(std::span<const float> costs, const float* weights);
+  void add_to_means(Sum sum);
   void continue_clock();
   double moving_average() const;
   TracePoint point(double seconds, double cost, double mean_cost) const;
+  void add_point_if_due(double seconds);
   void add_step_point(double seconds);
 
   Trace trace_;

@@ -35,7 +35,8 @@ Dataset::Dataset(const RowStore& store, uint64_t seed, RankRange range, const Fe
     : order_(std::make_shared<PassOrder>(store, seed, std::nullopt, range)),
       featuriser_(std::make_shared<Featuriser>(featuriser)),
       words_(store.bytes() / sizeof(uint32_t)) {
-  if (const Scales& scales = featuriser.scales; scales.knots.columns() > 0 || !scales.crosses.empty()) {
+  if (const Scales& scales = featuriser.scales;
+      store.rows() > 0 && (scales.knots.columns() > 0 || !scales.crosses.empty())) {
     Scratch first;
     PassOrder(store, seed, std::nullopt).read(0, first.window);
     words_ += store.rows() * featuriser.added_words(first.window.records.front());
@@ -44,7 +45,7 @@ Dataset::Dataset(const RowStore& store, uint64_t seed, RankRange range, const Fe
   const uint64_t bytes = words_ * sizeof(uint32_t);
   // Scaling sparse entries costs as much as using them, and they take many passes. Two datasets may be alive at once.
   const bool is_worth_memory = featuriser.layout.has_entries && 4 * bytes <= store.spare_bytes();
-  if (bytes > kKeptBytes && !is_worth_memory) return;
+  if (bytes * store.hand().shards > kKeptBytes && !is_worth_memory) return;
   parts_.resize(parts());
   parallel_for(pool, parts_.size(), [&](size_t i) {
     Scratch scratch;

@@ -45,6 +45,7 @@ double CpuObjective::evaluate(const Weights& weights, Weights& gradient) {
   };
   Pipeline{.fetch = count_to(groups), .transform = sum_group, .consume = add_group, .depth = groups_.size()}.run(pool_);
 
+  row_weight_ = weight;
   const double factor = weight > 0 ? 1 / weight : 0;
   for (size_t i = 0; i < total_.size(); ++i) gradient.values[i] = static_cast<float>(total_[i] * factor);
   return cost * factor;

@@ -15,6 +15,11 @@ class Objective {
   virtual ~Objective() = default;
   /// The weighted mean over all rows, without a penalty. `gradient` must have the shape of `weights`.
   virtual double evaluate(const Weights& weights, Weights& gradient) = 0;
+  /// The weight of all rows together, once evaluate() has summed it.
+  double row_weight() const { return row_weight_; }
+
+ protected:
+  double row_weight_ = 0;
 };
 
 /// Sums over a dataset on all threads. The order of the additions depends on the dataset alone.

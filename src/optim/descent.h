@@ -63,6 +63,13 @@ class Descent {
   void multiply_all(float factor);
   void shift_intercept(float amount);
 
+  // For merge.h, where copies of a descent learn for it.
+  kernels::Updater updater();
+  void count_rows(uint64_t rows) {
+    if (rows_ += rows; rows_ >= epoch_end()) end_epoch();
+  }
+  void rewind_rows() { rows_ = epoch_start_ = random_start_end_; }
+
   /// Only the state: the settings must be the same.
   void serialize(auto& archive) {
     archive(shape_, dense_, sparse_, dense_gradient_, sparse_gradient_, touched_, pending_, clock_, rows_, epoch_start_,
@@ -75,7 +82,6 @@ class Descent {
   bool is_network() const { return shape_.kind == ModelKind::kMlp; }
   bool keeps_gradient() const { return !is_fused() && !is_network(); }
   size_t planes() const { return settings_.rule.planes(); }
-  kernels::Updater updater();
   kernels::Table<float> gradient() { return {dense_gradient_.data(), sparse_gradient_.data(), shape_.width, 1}; }
   SetWeight weight_setter(size_t plane_size) const;
   NetworkSteps::Context network_context() { return {shape_, settings_.loss, updater(), settings_.threads}; }

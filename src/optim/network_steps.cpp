@@ -43,7 +43,7 @@ void NetworkSteps::side_by_side(const Context& context, size_t rows, size_t task
   std::vector<std::atomic<size_t>> taken(workers);
   std::exception_ptr failure;
   std::once_flag failed;
-  pool_->run([&](size_t worker) {
+  pool_->share(workers, [&](size_t worker) {
     try {
       for (size_t turn = 0; turn < workers; ++turn) {
         const size_t share = (worker + turn) % workers;

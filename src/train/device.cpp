@@ -4,12 +4,14 @@
 
 namespace schuss {
 
-std::unique_ptr<Objective> objective_on_device(Session& session, const Problem& problem, const Dataset& rows,
-                                               const kernels::LossFunction& loss) {
-  const Options& options = session.options();
-  if (options.device != Device::kCuda) return std::make_unique<CpuObjective>(rows, loss, session.pool());
-  const CudaObjective::Limits limits{.rows = problem.rows(), .bytes = options.device_memory.value_or(UINT64_MAX)};
-  return std::make_unique<CudaObjective>(rows, loss, limits, session.pool());
+MakeObjective objectives_on_device(const Options& options) {
+  return [device = options.device, memory = options.device_memory](const Dataset& dataset, uint64_t rows,
+                                                                   const kernels::LossFunction& loss,
+                                                                   ThreadPool& pool) -> std::unique_ptr<Objective> {
+    if (device != Device::kCuda) return std::make_unique<CpuObjective>(dataset, loss, pool);
+    const CudaObjective::Limits limits{.rows = rows, .bytes = memory.value_or(UINT64_MAX)};
+    return std::make_unique<CudaObjective>(dataset, loss, limits, pool);
+  };
 }
 
 }  // namespace schuss

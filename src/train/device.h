@@ -1,14 +1,11 @@
 #pragma once
 
-#include <memory>
-
-#include "model/objective.h"
-#include "train/problem.h"
+#include "engine/site.h"
+#include "schuss/options.h"
 
 namespace schuss {
 
-/// The objective over some of the problem's rows, on the processor that --device names.
-std::unique_ptr<Objective> objective_on_device(Session& session, const Problem& problem, const Dataset& rows,
-                                               const kernels::LossFunction& loss);
+/// Makes objectives on the processor that --device names: over all stored rows, or over those of one shard.
+MakeObjective objectives_on_device(const Options& options);
 
 }  // namespace schuss

@@ -176,7 +176,7 @@ void measure_spreads(const Batch& sample, ModelData& model) {
 void summarise_run(Session& session, const ModelData& model, const CostMonitor& monitor, const Batch& sample) {
   Summary& summary = session.summary();
   summary.model = model.describe();
-  summary.shard_rows = {summary.rows};
+  if (summary.shard_rows.empty()) summary.shard_rows = {summary.rows};
   summary.progressive_loss = monitor.first_pass_mean();
   summary.trace = monitor.trace();
   summary.trace.baseline =

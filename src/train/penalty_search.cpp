@@ -5,7 +5,7 @@
 
 #include "base/pipeline.h"
 #include "base/text.h"
-#include "train/device.h"
+#include "train/row_set.h"
 #include "train/stepper.h"
 
 namespace schuss {
@@ -25,7 +25,7 @@ struct Fold {
 struct Split {
   std::vector<Fold> folds;
   double train_rows = 0;
-  bool is_sample = true;  ///< Which is too small to gain from a GPU.
+  std::optional<RowSet> stored;  ///< To train on, where the sample is too small.
 };
 
 /// A few rows use few of the slots that LIBSVM's indices span, and L-BFGS works on every slot. So the search numbers
@@ -53,17 +53,15 @@ Split split_rows(Session& session, const Problem& problem, const Featuriser& fea
   const bool sample_serves =
       problem.survey().sample_is_everything || 20 * (shape.columns + shape.slots) <= sample.size();
   if (!problem.validation().empty()) {
-    const Dataset train = sample_serves ? Dataset(sample, featuriser, pool)
-                                        : Dataset(problem.store(), session.seed(), {}, featuriser, pool);
-    return {{{train, Dataset(problem.validation(), featuriser, pool)}},
-            static_cast<double>(sample_serves ? sample.size() : problem.rows()),
-            sample_serves};
+    const Dataset test(problem.validation(), featuriser, pool);
+    if (sample_serves) return {{{Dataset(sample, featuriser, pool), test}}, static_cast<double>(sample.size())};
+    return {{{.test = test}}, static_cast<double>(problem.rows()), RowSet(session, problem, {})};
   }
   if (!sample_serves) {
     const size_t held = std::min<size_t>(sample.size(), problem.rows() / 8);
-    const Dataset train(problem.store(), session.seed(), {.first = problem.rank_after(held) + 1}, featuriser, pool);
-    return {
-        {{train, Dataset(sample.first(held), featuriser, pool)}}, static_cast<double>(problem.rows() - held), false};
+    return {{{.test = Dataset(sample.first(held), featuriser, pool)}},
+            static_cast<double>(problem.rows() - held),
+            RowSet(session, problem, {.first = problem.rank_after(held) + 1})};
   }
   const size_t count = std::min(kFolds, sample.size());
   std::vector<Dataset> shares;
@@ -148,8 +146,8 @@ class Path {
     }
     const Dataset& rows = split_.folds[fold].train;
     const kernels::LossFunction loss = smooth_loss(problem_.target());
-    const std::unique_ptr<Objective> objective = split_.is_sample ? std::make_unique<CpuObjective>(rows, loss, pool)
-                                                                  : objective_on_device(session_, problem_, rows, loss);
+    const std::unique_ptr<Objective> objective =
+        split_.stored ? split_.stored->objective(loss) : std::make_unique<CpuObjective>(rows, loss, pool);
     for (int pass = 0; pass < kMostPassesAFit && !fit->converged(); ++pass) {
       session_.stop_if_requested();
       fit->advance(*objective, preconditioner);

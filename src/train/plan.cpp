@@ -14,7 +14,7 @@ bool can_solve_exactly(const Problem& problem) {
   const Shape shape = problem.shape();
   const bool is_dense = shape.slots <= 1;
   return shape.is_linear() && shape.size() <= size_t{1} << 21 &&
-         (is_dense || problem.store().bytes() * std::max<size_t>(1, shape.width / 4) <= uint64_t{1} << 29);
+         (is_dense || problem.bytes() * std::max<size_t>(1, shape.width / 4) <= uint64_t{1} << 29);
 }
 
 size_t rows_to_hold_out(const Problem& problem) {
@@ -71,7 +71,7 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
   if (!options.rate) {
     const Records sample = problem.survey().sample;
     const size_t rows = std::clamp<size_t>(
-        size_t{2'000'000} * problem.rows() / (problem.store().bytes() / 4 * problem.shape().width), 2000, 32'000);
+        size_t{2'000'000} * problem.rows() / (problem.bytes() / 4 * problem.shape().width), 2000, 32'000);
     const Batch batch = problem.featuriser().batch_of(sample.first(std::min(rows, sample.size())));
     const Weights start =
         known != nullptr ? known->weights : starting_weights(problem.shape(), problem.target(), options);
@@ -85,7 +85,9 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
 Weights starting_weights(const Problem& problem, const Options& options) {
   Weights weights = starting_weights(problem.shape(), problem.target(), options);
   const Method method = method_of(options);
-  if (weights.shape.is_linear() || method == Method::kSgd || method == Method::kMinibatch) return weights;
+  // A descent starts its slots as it meets them, which its copies on shards could not do alike.
+  const bool starts_slots_itself = (method == Method::kSgd || method == Method::kMinibatch) && !problem.engine();
+  if (weights.shape.is_linear() || starts_slots_itself) return weights;
   weights.extend(problem.shape().slots);
   const Batch sample = problem.featuriser().batch_of(problem.survey().few());
   randomise_slots(weights.shape, options.seed.value_or(0), sample.rows(), weights.table(), set_plainly);

@@ -4,43 +4,18 @@
 
 #include "base/archive.h"
 #include "base/fail.h"
-#include "base/memory_limit.h"
 #include "base/text.h"
-#include "cuda/cuda_objective.h"
 #include "features/extend_features.h"
 #include "features/fit_target.h"
 #include "train/validation_file.h"
 
 namespace schuss {
-namespace {
-
-constexpr Surveyor::Limits kSample{.sample_rows = size_t{1} << 17, .sample_bytes = size_t{24} << 20};
-
-/// What is left for rows once the sample, the windows under way and an ordinary model have their share.
-uint64_t memory_for_rows(const Options& options) {
-  const uint64_t budget = std::min(options.memory.value_or(memory_limit() / 2), memory_limit());
-  return budget - std::min(budget * 3 / 4, uint64_t{320} << 20);
-}
-
-}  // namespace
 
 Problem::Problem(Session& session, Input& input, const ModelData* known) : session_(session) {
-  read_all(session, input, Purpose::kLearn, known, reading_, [&] {
-    if (session.options().device == Device::kCuda) check_cuda_takes(reading_.schema);
-    store_.reset();
-    store_ = std::make_unique<RowStore>(reading_.schema.layout(), memory_for_rows(session.options()));
-    surveyor_ = std::make_unique<Surveyor>(reading_.schema, session.seed(), kSample, pipeline_depth(session.pool()));
-    return Reader::Stages{.prepare = [&](const Chunk&, const Block& block,
-                                         Ticket ticket) { surveyor_->prepare(block.records, ticket.slot); },
-                          .consume =
-                              [&](const Block& block, Ticket ticket) {
-                                store_->add(block.records);
-                                surveyor_->add(block.records, ticket.slot, reading_.labels.names().size(),
-                                               reading_.vocabulary->scaled_slots());
-                              }};
-  });
-  store_->finish();
-  survey_ = surveyor_->survey();
+  RemoteRows* remote = session.remote_rows();
+  stored_ = remote != nullptr ? remote->store_rows(session, input, known, reading_)
+                              : store_rows(session, input, known, reading_);
+  survey_ = stored_.surveyor->survey();
   check_has_rows(survey_, reading_.left_out, input.name());
   known != nullptr ? adopt(*known) : fit_new();
   if (known == nullptr)
@@ -127,11 +102,11 @@ uint64_t Problem::fingerprint() const {
       const Moments moments = survey_.columns.number(j);
       archive(moments.weight, moments.mean, moments.deviation);
     }
-    archive(survey_.columns.total_weight(), survey_.ordered, surveyor_->sample());
+    archive(survey_.columns.total_weight(), survey_.ordered, stored_.surveyor->sample());
   } else {
-    archive(*surveyor_);
+    archive(*stored_.surveyor);
   }
-  archive(store_->bytes(), reading_.vocabulary->names(), reading_.labels.names());
+  archive(bytes(), reading_.vocabulary->names(), reading_.labels.names());
   return hash_bytes(archive.bytes());
 }
 

@@ -2,11 +2,9 @@
 
 #include <optional>
 
-#include "data/row_store.h"
 #include "features/featuriser.h"
 #include "features/fit_scales.h"
-#include "train/read_all.h"
-#include "train/surveyor.h"
+#include "train/stored_rows.h"
 
 namespace schuss {
 
@@ -19,11 +17,16 @@ class Problem {
   Problem& operator=(const Problem&) = delete;
 
   const Reading& reading() const { return reading_; }
-  const RowStore& store() const { return *store_; }
-  uint64_t rows() const { return store_->rows(); }
+  /// Null unless the rows lie in shards. Only one run at a time can use it.
+  Engine* engine() const { return stored_.engine.get(); }
+  /// Only where there is no engine.
+  const RowStore& store() const { return *stored_.store; }
+  const std::vector<uint64_t>& shard_rows() const { return stored_.shard_rows; }
+  uint64_t rows() const { return reading_.rows; }
+  uint64_t bytes() const { return stored_.bytes; }
   const Survey& survey() const { return survey_; }
   /// The rank that parts the first `rows` of the sample from all other rows.
-  uint64_t rank_after(size_t rows) const { return surveyor_->sample().rank_at(rows - 1); }
+  uint64_t rank_after(size_t rows) const { return stored_.surveyor->sample().rank_at(rows - 1); }
   /// The rows of --validate. Empty without it.
   Records validation() const { return validation_records_; }
 
@@ -48,8 +51,7 @@ class Problem {
 
   Session& session_;
   Reading reading_;
-  std::unique_ptr<RowStore> store_;
-  std::unique_ptr<Surveyor> surveyor_;
+  StoredRows stored_;
   Survey survey_;
   std::optional<RowSample> validation_;
   std::vector<const uint32_t*> validation_records_;

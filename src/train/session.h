@@ -15,6 +15,8 @@
 
 namespace schuss {
 
+class RemoteRows;
+
 /// Where a run starts, if not from nothing.
 struct Resumption {
   std::optional<ModelData> start;  ///< A finished model to go on from.
@@ -32,6 +34,10 @@ class Session {
   ThreadPool& pool() { return pool_; }
   double seconds() const { return clock_.seconds(); }
   const std::atomic<bool>* stop_flag() const { return observer_.stop; }
+
+  /// Null unless the run is on a cluster.
+  RemoteRows* remote_rows() const { return remote_rows_; }
+  void use(RemoteRows* remote_rows) { remote_rows_ = remote_rows; }
 
   Summary& summary() { return summary_; }
   template <class... Args>
@@ -64,6 +70,7 @@ class Session {
   Options options_;
   const Observer& observer_;
   ThreadPool pool_;
+  RemoteRows* remote_rows_ = nullptr;
   Stopwatch clock_;
   Summary summary_;
   std::string start_;

@@ -3,11 +3,12 @@
 #include "base/archive.h"
 #include "base/fail.h"
 #include "base/text.h"
-#include "train/device.h"
 #include "train/early_stopping.h"
 #include "train/outcome.h"
 #include "train/plan.h"
+#include "train/row_set.h"
 #include "train/settings.h"
+#include "train/sharded_pass.h"
 #include "train/stepper.h"
 #include "train/stored_pass.h"
 
@@ -26,6 +27,7 @@ class StoredRun {
         problem_(session, input, known_),
         passes_(session.pool()) {
     session.summary().rows = problem_.rows();
+    session.summary().shard_rows = problem_.shard_rows();
     session.summary().left_out = problem_.reading().left_out;
     resumed.run && !resumed.run->progress.empty() ? restore(*resumed.run) : begin();
     const Records watched = !problem_.validation().empty() ? problem_.validation()
@@ -69,6 +71,8 @@ class StoredRun {
 
   /// Makes the optimiser of the current phase, as at its start.
   void build() {
+    if (problem_.engine() != nullptr && plan_.descends && !is_batch())
+      sharded_passes_.emplace(session_, problem_, descent_settings(session_, problem_, plan_), plan_.uses_lbfgs);
     Weights start = known_ != nullptr ? known_->weights : starting_weights(problem_, options_);
     if (phase_ == Phase::kLbfgs) {
       start_lbfgs(std::move(start));
@@ -80,7 +84,7 @@ class StoredRun {
 
   void start_lbfgs(Weights start) {
     // A small problem is solved to the last digit. In a large one, sampling error dwarfs what is left.
-    const bool is_small = problem_.store().bytes() * problem_.shape().width <= uint64_t{1} << 21;
+    const bool is_small = problem_.bytes() * problem_.shape().width <= uint64_t{1} << 21;
     const bool is_dense = problem_.shape().slots <= 1;
     const double tolerance = !problem_.shape().is_linear()               ? 1e-6
                              : is_small && (is_dense || !plan_.descends) ? 1e-13
@@ -122,6 +126,7 @@ class StoredRun {
                              : fmt::format("the validation loss was lowest after pass {}", stopping_.best_pass());
     if (!is_best && best_descent_) descent_ = std::move(best_descent_);
     best_descent_.reset();
+    if (sharded_passes_) sharded_passes_->restart();
     // A linear model settles with more passes, where the others would go on to overfit.
     last_pass_ = pass_ + (problem_.shape().is_linear() ? std::max(stopping_.best_pass() / 2, stopping_.patience())
                                                        : 1 + stopping_.best_pass() / 8);
@@ -161,6 +166,12 @@ class StoredRun {
     checkpoint_if_needed();
     if (is_batch()) {
       make_batch_step(range);
+    } else if (sharded_passes_) {
+      while (window_ < sharded_passes_->merges()) {
+        sharded_passes_->learn(pass_, window_, range, *descent_, monitor_);
+        report(static_cast<double>(++window_) / static_cast<double>(sharded_passes_->merges()));
+        checkpoint_if_needed();
+      }
     } else {
       const PassOrder order(problem_.store(), session_.seed(),
                             options_.no_shuffle ? std::nullopt : std::optional(pass_), range);
@@ -170,8 +181,8 @@ class StoredRun {
         checkpoint_if_needed();
       });
       descent_->finish_step();
-      window_ = 0;
     }
+    window_ = 0;
     ++pass_;
     monitor_.end_pass();
   }
@@ -204,9 +215,8 @@ class StoredRun {
   }
 
   void make_objective(RankRange range, const kernels::LossFunction& loss) {
-    const Dataset dataset(problem_.store(), session_.seed(), range, problem_.featuriser(), session_.pool());
     objective_.reset();  // first, since it may fill the GPU
-    objective_ = objective_on_device(session_, problem_, dataset, loss);
+    objective_ = RowSet(session_, problem_, range).objective(loss);
     objective_first_rank_ = range.first;
   }
 
@@ -231,6 +241,8 @@ class StoredRun {
     used.method = method_of(options_);
     used.l2 = plan_.tuning.penalty.l2;
     used.passes = pass_;
+    if (problem_.engine() != nullptr) used.shards = problem_.shard_rows().size();
+    if (sharded_passes_) used.merges = sharded_passes_->merges();
     if (plan_.descends) describe_descent(descent_settings(session_, problem_, plan_), used);
     model.settings = settings_of(used, options_);
     return model;
@@ -263,6 +275,7 @@ class StoredRun {
     archive(pass_, last_pass_, window_, stopping_, monitor_, stop_reason_);
     lbfgs_ ? archive(*lbfgs_) : archive(*descent_);
     if (best_descent_) archive(*best_descent_);
+    if (sharded_passes_) archive(*sharded_passes_);
   }
 
   void checkpoint_if_needed() {
@@ -307,7 +320,8 @@ class StoredRun {
   Phase phase_ = Phase::kDescent;
   uint64_t pass_ = 0;  // passes made
   uint64_t last_pass_ = 0;
-  uint64_t window_ = 0;
+  uint64_t window_ = 0;  // or on shards, the merges of this pass
+  std::optional<ShardedPasses> sharded_passes_;
   EarlyStopping stopping_;
   CostMonitor monitor_;
   std::string stop_reason_;
