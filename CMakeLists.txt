@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
+include(cmake/compiler.cmake)
 project(schuss VERSION 0.1.0 LANGUAGES CXX)
 
 option(SCHUSS_TESTS "Add the target schuss-unit-tests" OFF)
@@ -30,23 +31,9 @@ if(SCHUSS_SANITIZE)
   add_link_options(-fsanitize=${SCHUSS_SANITIZE})
 endif()
 
-if(NOT Python_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
-  set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
-endif()
-
+include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 include(cmake/unity.cmake)
-
-find_library(BLIS_LIBRARY blis REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(FastFloat REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_package(simdjson REQUIRED)
-find_package(Threads REQUIRED)
-pkg_check_modules(native REQUIRED IMPORTED_TARGET libhwy libhwy-contrib libisal libxxhash libzstd)
-find_library(CCTZ cctz REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(schuss_library STATIC ${library_sources})
@@ -54,7 +41,7 @@ set_target_properties(schuss_library PROPERTIES OUTPUT_NAME schuss)
 target_include_directories(schuss_library PUBLIC include src)
 target_link_libraries(schuss_library
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::native ${BLIS_LIBRARY} ${CCTZ}
+  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::native ${BLIS_LIBRARY} ${CCTZ_LIBRARY}
     simdjson::simdjson ${CMAKE_DL_LIBS})
 include(src/report/page/embed.cmake)
 embed_report_page(schuss_library)
@@ -72,7 +59,11 @@ unite_by_folder(schuss)
 
 include(cmake/pyarrow.cmake)
 add_subdirectory(src/cuda)
-add_subdirectory(bench)
+add_subdirectory(python)
+if(NOT SKBUILD)
+  add_subdirectory(bench)
+endif()
 if(SCHUSS_TESTS)
   add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
 endif()
+include(cmake/install.cmake)

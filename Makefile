@@ -8,21 +8,23 @@ PYTEST ?=
 
 export CMAKE_GENERATOR ?= Ninja
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
-export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 
 CONFIGURE = cmake -S . --log-level=WARNING
 WITH_CLANG = -DCMAKE_CXX_COMPILER=clang++-19 -DSCHUSS_TESTS=ON
-CXX_FILES = $(shell find apps bench include src tests -name '*.cpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
+CXX_FILES = $(shell find apps bench examples include modules python src tests -name '*.cpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 RUN_UNIT_TESTS = schuss-unit-tests --gtest_brief=1
 RUN_PYTEST = .venv/bin/pytest --numprocesses=$(JOBS) $(PYTEST)
 
-.PHONY: build demo test test-release test-asan test-tsan lint lint-format lint-python lint-cpp docs format bench clean
+.PHONY: build python demo test test-release test-asan test-tsan lint lint-format lint-python lint-cpp docs format bench clean
 # The tools run side by side themselves, and two installs at once would collide.
 .NOTPARALLEL:
 
-build: packages-build
+build: packages-build .venv/installed/scripts/build-requirements.txt
 	$(CONFIGURE) -B build
 	cmake --build build
+
+python: build packages-python
+	.venv/bin/pip install --quiet --disable-pip-version-check .
 
 demo: build
 	mkdir -p build/demo
@@ -31,7 +33,7 @@ demo: build
 
 test: test-release test-asan test-tsan
 
-test-release: build packages-test .venv/installed/tests/requirements.txt
+test-release: python packages-test .venv/installed/tests/requirements.txt
 	$(CONFIGURE) -B build -DSCHUSS_TESTS=ON
 	cmake --build build --target schuss-unit-tests
 	build/$(RUN_UNIT_TESTS)
@@ -43,7 +45,7 @@ test-asan test-tsan: test-%: packages-build packages-test .venv/installed/tests/
 	$(CONFIGURE) -B build/$* $(WITH_CLANG) -DSCHUSS_SANITIZE=$(SANITIZERS)
 	cmake --build build/$* --target schuss schuss-unit-tests
 	build/$*/$(RUN_UNIT_TESTS)
-	SCHUSS_PROGRAM=$(CURDIR)/build/$*/schuss $(RUN_PYTEST) -m smoke
+	SCHUSS_PROGRAM=$(CURDIR)/build/$*/schuss $(RUN_PYTEST) -m smoke --ignore tests/python
 
 # A sanitizer's own status is 1, which a test of a failing run would take for the expected one.
 test-asan test-tsan: export ASAN_OPTIONS = exitcode=66
@@ -61,7 +63,8 @@ lint-python: .venv/installed/scripts/lint-requirements.txt
 	.venv/bin/mypy
 
 # One instruction set is enough here, since the kernels have one source for all.
-lint-cpp: packages-build packages-test packages-lint packages-python
+lint-cpp: packages-build packages-test packages-lint .venv/installed/scripts/build-requirements.txt \
+		.venv/installed/scripts/lint-requirements.txt
 	$(CONFIGURE) -B build/lint $(WITH_CLANG) -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC
 	run-clang-tidy-19 -p build/lint -j $(JOBS) -quiet -config-file .clang-tidy '\.(cpp|cxx)$$'
 
@@ -73,11 +76,11 @@ format: packages-lint .venv/installed/scripts/lint-requirements.txt
 	.venv/bin/ruff check --select I --fix
 	.venv/bin/ruff format
 
-bench: build packages-bench .venv/installed/bench/requirements.txt
+bench: python packages-bench .venv/installed/bench/requirements.txt
 	.venv/bin/python -m bench $(BENCH)
 
 clean:
-	rm -rf build .venv .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build build-* .venv .mypy_cache .pytest_cache .ruff_cache
 
 packages-%: scripts/packages/%.txt
 	@scripts/install-packages $*

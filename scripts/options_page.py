@@ -25,20 +25,28 @@ def entries(program: str, *command: str) -> Iterator[tuple[str, str, str]]:
             yield heading, match[1], match[2]
 
 
-def page(program: str) -> str:
-    commands = {name: purpose for heading, name, purpose in entries(program) if heading == "Subcommands"}
-    lines = [INTRODUCTION, "| Command | |", "| --- | --- |"]
+def read_help(program: str) -> tuple[dict[str, str], dict[str, dict[tuple[str, str], list[str]]]]:
+    """The purpose of each command by its usage, and by heading the commands that take each term and description."""
+    usages = {}
     groups: dict[str, dict[tuple[str, str], list[str]]] = {}
-    for command, purpose in commands.items():
-        usage = [command]
+    for command, purpose in ((name, text) for heading, name, text in entries(program) if heading == "Subcommands"):
+        usage = ["schuss", command]
         for heading, term, description in entries(program, command):
             if heading == "Positionals":
                 usage.append(term.split()[0] + ("..." if "..." in term else ""))
             elif term != "-h,--help":
-                groups.setdefault(heading, {}).setdefault((term, description), []).append(command)
-        lines.append(f"| `schuss {' '.join(usage)}` | {purpose} |")
+                group = groups.setdefault("Output" if heading == "Options" else heading, {})
+                group.setdefault((term, description), []).append(command)
+        usages[" ".join(usage)] = purpose
+    return usages, groups
+
+
+def page(program: str) -> str:
+    usages, groups = read_help(program)
+    lines = [INTRODUCTION, "| Command | |", "| --- | --- |"]
+    lines += [f"| `{usage}` | {purpose} |" for usage, purpose in usages.items()]
     for heading, options in groups.items():
-        lines += [f"\n## {'Output' if heading == 'Options' else heading}\n", "| Option | Meaning | Commands |"]
+        lines += [f"\n## {heading}\n", "| Option | Meaning | Commands |"]
         lines.append("| --- | --- | --- |")
         for (term, description), users in options.items():
             meaning = description.replace("*", r"\*")

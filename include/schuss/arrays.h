@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -71,5 +72,9 @@ Data sparse_data(const SparseMatrix& features, Targets targets = {});
 Data arrow_table(ArrowArrayStream* stream, Targets targets = {});
 /// Draws batches as they are needed, on any thread, so the rows need not fit in memory. It can be read only once.
 Data arrow_stream(ArrowArrayStream* stream, Targets targets = {});
+
+/// Any data, piece by piece: `next` gives a piece each time, on any thread, and nothing at the end. It can be read only
+/// once. Several pieces are in use at a time.
+Data batch_data(std::function<std::optional<Data>()> next);
 
 }  // namespace schuss

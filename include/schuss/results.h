@@ -53,6 +53,7 @@ struct ModelDescription {
   std::string label;
   std::vector<std::string> classes;  ///< Of two, the second is the positive one.
   std::vector<ColumnReport> columns;
+  bool has_names = false;  ///< The data named its columns. Otherwise they are c1, c2 and so on.
   std::vector<Setting> settings;
   uint64_t rows = 0;  ///< Learned from.
 };

@@ -28,7 +28,11 @@ class Model {
   /// Reads a model or a checkpoint.
   static Model load(const std::string& path);
   void save(const std::string& path) const;
+  /// What the file would hold.
+  std::string to_bytes() const;
+  static Model from_bytes(std::string_view bytes);
 
+  ModelDescription describe() const;
   Inspection inspect() const;
   Evaluation evaluate(const Data& data, const Options& options = {}) const;
   /// Gives `write` the predictions as CSV, in pieces and in the order of the rows.

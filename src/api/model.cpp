@@ -2,31 +2,18 @@
 
 #include "api/inspection.h"
 #include "api/prediction_csv.h"
+#include "api/scoring.h"
 #include "base/fail.h"
 #include "base/text.h"
-#include "features/featuriser.h"
 #include "features/fit_target.h"
 #include "formats/reader.h"
 #include "metrics/scorecard.h"
-#include "model/scores.h"
 #include "schuss/schuss.h"
 #include "train/label_gate.h"
 #include "train/model_file.h"
 
 namespace schuss {
-namespace {
 
-struct Scored {
-  Batch batch;
-  Buffer<float> scores;
-
-  void score(const Featuriser& featuriser, Records records, const Weights& weights) {
-    featuriser.fill_features(records, batch);
-    schuss::score(weights, batch.rows(), scratch(scores, batch.count * weights.shape.score_width()));
-  }
-};
-
-/// The same model with the factors of its sparse values moved into its weights, which saves a look-up for each value.
 std::shared_ptr<const ModelData> ready_to_score(const std::shared_ptr<const ModelData>& model) {
   if (model->scales.entry_factors.empty() || model->scales.text_length > 0 || !model->scales.crosses.empty())
     return model;
@@ -38,8 +25,6 @@ std::shared_ptr<const ModelData> ready_to_score(const std::shared_ptr<const Mode
   ready->scales.entry_factors = {};
   return ready;
 }
-
-}  // namespace
 
 std::string_view version() { return SCHUSS_VERSION; }
 
@@ -54,6 +39,16 @@ void Model::save(const std::string& path) const {
   AtomicFile file(path);
   write_model_file(data_.get(), nullptr, file);
 }
+
+std::string Model::to_bytes() const { return model_file_bytes(data_.get(), nullptr); }
+
+Model Model::from_bytes(std::string_view bytes) {
+  ModelFile file = read_model_bytes(bytes, "the stored model");
+  if (!file.model) fail("the bytes are a checkpoint from before there was a model");
+  return Model(std::make_shared<ModelData>(std::move(*file.model)));
+}
+
+ModelDescription Model::describe() const { return data_->describe(); }
 
 Inspection Model::inspect() const { return inspect_model(*data_); }
 

@@ -96,7 +96,7 @@ void check_counts(const Schema& schema, const Survey& survey, Loss loss) {
 
 std::vector<size_t> sort_classes(const Schema& schema, const Options& options, Target& target) {
   if (target.classes.size() < 2) {
-    fail("every row has the same label in {}: {}. Learning needs rows of another class too",
+    fail("every row has the same label in {}: {}. Learning needs rows of more than one class",
          in_quotes(schema.label().name), list_of(target.classes));
   }
   if (!options.positive) return target.classes.sort(std::nullopt);

@@ -197,6 +197,10 @@ Kinds FirstRows::infer(size_t rows, bool has_all_rows) const {
   if (!keeps_records_) source.first_record.resize(totals_[rows - 1].columns);
   const auto options = std::make_shared<Options>(options_);
   if (own_label_) options->label = own_label_;
+  if (own_label_ && !source.has_header) {  // an array, of whose columns only the label has a name
+    for (size_t i = 0; i < source.first_record.size(); ++i) source.first_record[i] = outline_.columns[i].name;
+    source.has_header = true;
+  }
   const auto inference = std::make_shared<SchemaInference>(source, *options, has_all_rows);
   const std::vector<Column>& columns = inference->outline().columns;
   Profile profile(inference->outline());
@@ -216,6 +220,7 @@ Kinds FirstRows::infer(size_t rows, bool has_all_rows) const {
   inference->add(profile);
   Kinds kinds{.schema = inference->schema()};
   kinds.schema.has_weights_apart = outline_.has_weights_apart;
+  kinds.schema.has_header = outline_.has_header;
   kinds.schema.namespaces = outline_.namespaces;
   kinds.bits = inference->bits(kinds.schema);
   constexpr uint64_t kTellingCells = 9;  // from here on, a word among numbers is a mistake

@@ -18,6 +18,7 @@ ModelDescription ModelData::describe() const {
                                .loss = target.loss,
                                .label = schema.label().name,
                                .classes = target.classes.names(),
+                               .has_names = schema.has_header,
                                .settings = settings,
                                .rows = rows};
   uint32_t number = 0;

@@ -20,7 +20,7 @@ class ArrayChunks : public ChunkStream {
       : source_(std::move(source)),
         next_(std::move(next)),
         stop_(request.stop),
-        needs_sample_(request.options.stream),
+        needs_sample_(request.options.stream && (request.options.output || request.options.resume)),
         size_a_row_(size_a_row),
         row_bytes_(kCellBytes * std::max<size_t>(1, source_->first_record.size())) {}
 

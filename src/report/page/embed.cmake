@@ -1,8 +1,5 @@
 # Joins the report's template, styles and scripts with Chart.js, and compiles the page into a target.
 
-find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js /usr/local/share/javascript/chart.js
-  DOC "Chart.js 3, from Debian's package libjs-chart.js" REQUIRED)
-
 # The SHA-256 of a text in base64, which is how a content security policy names an inline script.
 function(policy_hash text result)
   set(alphabet ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/)

@@ -1,0 +1,98 @@
+#include "schuss/predictor.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "api/scoring.h"
+#include "features/answers.h"
+#include "formats/reader.h"
+
+namespace schuss {
+namespace {
+
+/// Starting a thread takes about as long as this many chunks of arrays do.
+constexpr size_t kChunksForOneThread = 6;
+
+void write_answers(const Target& target, double origin, Quantity quantity, const float* scores, size_t rows,
+                   size_t width, double* out) {
+  const size_t stride = target.loss_function().width();
+  if (!target.has_classes()) {
+    for (size_t r = 0; r < rows; ++r) out[r] = amount_of(target, origin, scores[r]);
+  } else if (quantity == Quantity::kPrediction) {
+    for (size_t r = 0; r < rows; ++r) out[r] = static_cast<double>(target.best_class(scores + r * stride));
+  } else if (quantity == Quantity::kProbabilities) {
+    for (size_t r = 0; r < rows; ++r) probabilities_of(target, scores + r * stride, std::span(out + r * width, width));
+  } else {
+    for (size_t r = 0; r < rows; ++r) std::copy_n(scores + r * stride, width, out + r * width);
+  }
+}
+
+}  // namespace
+
+struct Predictor::State {
+  Options options;
+  Model given;
+  std::shared_ptr<const ModelData> model = ready_to_score({std::shared_ptr<void>(), &given.data()});
+  double origin = model->schema.label().origin;
+  Vocabulary labels = Vocabulary::for_labels();
+  LabelCoding coding{};
+  Featuriser featuriser{model->schema.layout(), model->scales, model->target, coding};
+  Reader reader{model->schema, std::as_const(*model->vocabulary), labels, Purpose::kPredict, options.skip_bad_rows};
+  std::vector<Scored> scratches{};
+  std::vector<Buffer<double>> answers{};
+
+  void answer(const Block& block, Quantity quantity, size_t width, Scored& scored, Buffer<double>& numbers) const {
+    scored.score(featuriser, block.records, model->weights);
+    double* out = scratch(numbers, (block.records.size() + block.bad_rows.size()) * width);
+    size_t done = 0;
+    const auto write_up_to = [&](size_t row) {
+      write_answers(model->target, origin, quantity, scored.scores.data() + done * model->weights.shape.score_width(),
+                    row - done, width, out);
+      out += (row - std::exchange(done, row)) * width;
+    };
+    for (const BadRow& bad : block.bad_rows) {
+      write_up_to(bad.rows_before);
+      out = std::fill_n(out, width, NAN);
+    }
+    write_up_to(block.records.size());
+  }
+};
+
+Predictor::Predictor(const Model& model, const Options& options) : state_(new State{options, model}) {
+  check_options(options, Command::kPredict);
+}
+
+Predictor::Predictor(Predictor&&) noexcept = default;
+Predictor& Predictor::operator=(Predictor&&) noexcept = default;
+Predictor::~Predictor() = default;
+
+size_t Predictor::width(Quantity quantity) const {
+  const Target& target = state_->model->target;
+  if (!target.has_classes() || quantity == Quantity::kPrediction) return 1;
+  return quantity == Quantity::kProbabilities ? target.classes.size() : target.loss_function().outputs;
+}
+
+RowsLeftOut Predictor::predict(const Data& data, Quantity quantity, const Take& take) {
+  State& state = *state_;
+  Input input(data, state.options, nullptr, &state.model->schema);
+  const bool is_small = input.head_is_everything() && input.head().size() <= kChunksForOneThread;
+  ThreadPool pool(is_small ? 1 : state.options.threads.value_or(0));
+  state.scratches.resize(std::max(state.scratches.size(), pool.size()));
+  state.answers.resize(std::max(state.answers.size(), pipeline_depth(pool)));
+  const auto answer = [&state, quantity, this](const Chunk&, const Block& block, Ticket ticket) {
+    state.answer(block, quantity, width(quantity), state.scratches[ticket.worker], state.answers[ticket.slot]);
+  };
+  state.reader.restart();
+  state.reader.read(input, pool, {.prepare = std::cref(answer), .consume = [&](const Block&, Ticket ticket) {
+                                    take(state.answers[ticket.slot]);
+                                  }});
+  return state.reader.left_out();
+}
+
+std::vector<double> Predictor::predict(const Data& data, Quantity quantity) {
+  std::vector<double> all;
+  predict(data, quantity, [&](std::span<const double> rows) { all.insert(all.end(), rows.begin(), rows.end()); });
+  return all;
+}
+
+}  // namespace schuss

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "features/featuriser.h"
+#include "model/scores.h"
+#include "train/model_data.h"
+
+namespace schuss {
+
+/// The features and the scores of some records.
+struct Scored {
+  Batch batch;
+  Buffer<float> scores;
+
+  void score(const Featuriser& featuriser, Records records, const Weights& weights) {
+    featuriser.fill_features(records, batch);
+    schuss::score(weights, batch.rows(), scratch(scores, batch.count * weights.shape.score_width()));
+  }
+};
+
+/// The same model with the factors of its sparse values moved into its weights, which saves a look-up for each value.
+std::shared_ptr<const ModelData> ready_to_score(const std::shared_ptr<const ModelData>& model);
+
+}  // namespace schuss
