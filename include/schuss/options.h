@@ -114,7 +114,7 @@ inline ModelKind model_kind(const Options& options) {
 }
 
 /// The size of each model where the options leave it open.
-inline uint64_t factor_rank(const Options& options) { return options.rank.value_or(8); }
+inline uint64_t factor_rank(const Options& options) { return options.rank.value_or(7); }
 inline std::vector<uint64_t> hidden_layers(const Options& options) {
   return options.hidden.empty() ? std::vector<uint64_t>{128, 64} : options.hidden;
 }

@@ -63,8 +63,8 @@ struct NamedWeight {
   std::vector<double> values;  ///< In the input's own units. One, or one for each class.
   double effect = 0;           ///< The standard deviation that it gives the score.
   bool hashed = false;         ///< Other features may share it.
-  /// Of an FM: `rank` for each value. Two features add the product of their factors and of their distances from
-  /// `centre`.
+  /// Of an FM: `rank` left factors and as many right ones, for each value. A pair of features adds the product of one's
+  /// left and the other's right factors, both ways round, times both distances from `centre`.
   std::vector<double> factors;
   double centre = 0;
 };
@@ -89,7 +89,7 @@ struct Collisions {
 /// times its spread.
 struct Inspection {
   ModelDescription model;
-  double pair_sign = 1;  ///< Of an FM's products of factors.
+
   std::vector<double> intercept;
   std::vector<NamedWeight> weights;  ///< By falling effect.
   std::vector<NumberCurve> curves;   ///< Likewise. These numbers are not among the weights.

@@ -22,7 +22,7 @@ class Inspector {
     add_dense();
     add_named();
     add_crossed();
-    result_.pair_sign = shape_.pair_sign;
+
     if (model.vocabulary->hashes()) add_hashed();
     count_collisions();
     if (shape_.is_linear()) result_.curves = curves_of(model, unit_);  // in the others, a curve depends on the row
@@ -40,7 +40,9 @@ class Inspector {
     for (const float* block = weights; block < weights + outputs_ * each; block += each) {
       weight.values.push_back(*block * factor * unit_ + 0.0);
       weight.effect = std::max(weight.effect, std::abs(*block) * spread * unit_);
-      for (size_t f = 1; f <= shape_.rank; ++f) weight.factors.push_back(block[f] * factor * std::sqrt(unit_));
+      for (const float* half : {block, block + each / 2}) {
+        for (size_t f = 1; f <= shape_.rank; ++f) weight.factors.push_back(half[f] * factor * std::sqrt(unit_));
+      }
     }
     if (!shape_.is_linear())
       weight.effect = std::sqrt(kernels::dot({weights, shape_.width}, {weights, shape_.width})) * spread;

@@ -167,7 +167,8 @@ constexpr std::array kTable = {
 
     option<&Options::model>("model", "NAME", kObjective, kLearners,
                             "linear (the default), fm (a factorisation machine) or mlp (a network)."),
-    option<&Options::rank>("rank", "K", kObjective, kLearners, "Factors for each feature of --model fm. Default 8."),
+    option<&Options::rank>("rank", "K", kObjective, kLearners,
+                           "The rank of the interactions of --model fm. Default 7."),
     option<&Options::hidden>("hidden", "N,...", kObjective, kLearners,
                              "Units in each hidden layer of --model mlp. Default 128,64."),
     option<&Options::loss>("loss", "NAME", kObjective, kParsers,

@@ -210,7 +210,7 @@ unsigned SchemaInference::bits(const Schema& schema) const {
   const ColumnProfile& label = profile_[schema.with_role(Role::kLabel).front()];
   const size_t classes = schema.label_is_class ? label.distinct_words() + label.distinct_numbers() : 1;
   size_t floats = classes <= 2 ? 1 : classes;  // for each slot
-  if (model_kind(options_) == ModelKind::kFm) floats *= factor_rank(options_);
+  if (model_kind(options_) == ModelKind::kFm) floats *= 16 * (factor_rank(options_) / 8 + 1);
   if (model_kind(options_) == ModelKind::kMlp) floats = 2 * hidden_layers(options_).front();
   return floats == 1 ? kUsualBits
                      : kUsualBits + 2 - static_cast<unsigned>(std::bit_width(std::clamp<size_t>(floats, 8, 512) - 1));

@@ -130,12 +130,16 @@ HWY_INLINE void with_sparse_form(const Rows& rows, size_t width, Body body) {
 
 }  // namespace
 
+void add_sparse_scores_kernel(const Rows& rows, Table<const float> weights, float* scores) {
+  with_sparse_form(rows, weights.width,
+                   [&](auto d, auto valued) HWY_ATTR { score_sparse<valued>(d, rows, weights, scores); });
+}
+
 void score_kernel(const Rows& rows, Table<const float> weights, float* scores) {
   size_t r = 0;
   for (; r + kRowTile <= rows.count; r += kRowTile) score_dense<kRowTile>(rows, r, weights, scores);
   for (; r < rows.count; ++r) score_dense<1>(rows, r, weights, scores);
-  with_sparse_form(rows, weights.width,
-                   [&](auto d, auto valued) HWY_ATTR { score_sparse<valued>(d, rows, weights, scores); });
+  add_sparse_scores_kernel(rows, weights, scores);
   if (rows.offsets == nullptr || weights.width > 1) return;  // an offset to every class changes no probability
   for (r = 0; r < rows.count; ++r) scores[r] += rows.offsets[r];
 }
@@ -155,11 +159,16 @@ HWY_AFTER_NAMESPACE();
 namespace schuss::kernels {
 
 HWY_EXPORT(score_kernel);
+HWY_EXPORT(add_sparse_scores_kernel);
 HWY_EXPORT(accumulate_kernel);
 
 void score(const Rows& rows, Table<const float> weights, float* scores) {
   HWY_DYNAMIC_DISPATCH(score_kernel)(rows, weights, scores);
 }
+void add_sparse_scores(const Rows& rows, Table<const float> weights, float* scores) {
+  HWY_DYNAMIC_DISPATCH(add_sparse_scores_kernel)(rows, weights, scores);
+}
+
 void accumulate(const Rows& rows, const float* slopes, Table<float> gradient) {
   HWY_DYNAMIC_DISPATCH(accumulate_kernel)(rows, slopes, gradient);
 }

@@ -12,6 +12,9 @@ struct Matrix {
   size_t row_step;
   size_t column_step = 1;
 
+  Matrix strip(size_t first, size_t count) const {
+    return {values + first * column_step, rows, count, row_step, column_step};
+  }
   Matrix transposed() const { return {values, columns, rows, column_step, row_step}; }
 };
 

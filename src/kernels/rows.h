@@ -50,11 +50,11 @@ struct Table {
   Table<const float> view() const { return {dense, sparse, width, planes}; }
 };
 
-/// In a factorisation machine, each feature has a block of floats for each output: a weight, its factors and padding.
+/// In a factorisation machine, each feature has a block of floats for each output, in two padded halves:
+///   weight, left factors | 0, right factors
 struct Factors {
   size_t rank;
-  size_t block;
-  float pair_sign;
+  size_t half;
 };
 
 }  // namespace schuss::kernels

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "kernels/linear.h"
+#include "kernels/vectors.h"
 
 namespace schuss {
 
@@ -14,33 +16,46 @@ void NetworkPass::make_room(const Shape& shape, size_t rows) {
   layers_.resize(shape.layers());
   activations_.resize(layers_.size());
   slopes_.resize(layers_.size());
+
   for (size_t l = 0; l < layers_.size(); ++l) {
     layers_[l] = shape.layer(l);
+
     activations_[l].resize(std::max(activations_[l].size(), rows * layers_[l].width));
     slopes_[l].resize(activations_[l].size());
   }
+  partial_sums_.resize(std::max<size_t>((shape.columns + kPartColumns / 2) / kPartColumns, 1) - 1);
+  for (Buffer<float>& sums : partial_sums_) sums.resize(activations_[0].size());
   is_single_ = shape.score_width() == 1;
   if (is_single_) single_scores_.resize(std::max(single_scores_.size(), rows));
 }
 
+void NetworkPass::multiply_part(kernels::Table<const float> weights, const kernels::Rows& rows, size_t first,
+                                size_t part) {
+  const size_t width = layers_[0].width;
+  const size_t start = part_start(part);
+  const size_t columns = part_start(part + 1) - start;
+  kernels::multiply({rows.dense + start, rows.count, columns, rows.stride},
+                    {weights.dense + start * width, columns, width, width}, Result::kReplaces,
+                    (part == 0 ? activations_[0] : partial_sums_[part - 1]).data() + first * width);
+}
+
 void NetworkPass::forward(kernels::Table<const float> weights, const kernels::Rows& rows, size_t first) {
-  Matrix input{rows.dense, rows.count, rows.columns, rows.stride};
-  for (size_t l = 0; l < layers_.size(); ++l) {
+  float* output = activations_[0].data() + first * layers_[0].width;
+  const size_t floats = rows.count * layers_[0].width;
+  for (const Buffer<float>& sums : partial_sums_)
+    kernels::add_scaled(1, {sums.data() + first * layers_[0].width, floats}, {output, floats});
+  kernels::add_sparse_scores(rows, weights, output);
+  for (size_t l = 1; l < layers_.size(); ++l) {
     const Layer& layer = layers_[l];
-    float* output = activations_[l].data() + first * layer.width;
-    if (l > 0) {
-      for (size_t r = 0; r < rows.count; ++r)
-        std::copy_n(weights.dense + layer.bias(), layer.width, output + r * layer.width);
-    } else if (rows.starts != nullptr) {
-      kernels::score(sparse_part(rows), weights, output);
-    }
-    kernels::multiply(input, {weights.dense + layer.offset, input.columns, layer.width, layer.width},
-                      l > 0 || rows.starts != nullptr ? Result::kIsAdded : Result::kReplaces, output);
-    if (l + 1 < layers_.size()) kernels::rectify(output, rows.count * layer.width);
-    input = {output, rows.count, layer.width, layer.width};
+    const size_t below = layer.inputs - 1;
+    kernels::rectify(output, rows.count * below);
+    const Matrix input{std::exchange(output, activations_[l].data() + first * layer.width), rows.count, below, below};
+    for (size_t r = 0; r < rows.count; ++r)
+      std::copy_n(weights.dense + layer.bias(), layer.width, output + r * layer.width);
+    kernels::multiply(input, {weights.dense + layer.offset, below, layer.width, layer.width}, Result::kIsAdded, output);
   }
   for (size_t r = 0; r < rows.count && is_single_; ++r)
-    single_scores_[first + r] = input.values[r * input.row_step] + (rows.offsets != nullptr ? rows.offsets[r] : 0);
+    single_scores_[first + r] = output[r * layers_.back().width] + (rows.offsets != nullptr ? rows.offsets[r] : 0);
 }
 
 void NetworkPass::backward(kernels::Table<const float> weights, const kernels::LossFunction& loss,
@@ -75,22 +90,21 @@ void NetworkPass::backward(kernels::Table<const float> weights, const kernels::L
   }
 }
 
-void NetworkPass::gradient(size_t layer, size_t first_input, size_t inputs, const kernels::Rows& rows, Result result,
+Matrix NetworkPass::inputs(size_t layer, const kernels::Rows& rows) const {
+  if (layer == 0) return {rows.dense, rows.count, rows.columns, rows.stride};
+  return {activations_[layer - 1].data(), rows.count, layers_[layer - 1].width, layers_[layer - 1].width};
+}
+
+void NetworkPass::gradient(size_t layer, size_t first_input, size_t count, const kernels::Rows& rows, Result result,
                            float* sums) const {
-  const size_t width = layers_[layer].width;
-  const Matrix slopes{slopes_[layer].data(), rows.count, width, width};
-  const Matrix input = layer == 0 ? Matrix{rows.dense, rows.count, rows.columns, rows.stride}
-                                  : Matrix{activations_[layer - 1].data(), rows.count, layers_[layer].inputs - 1,
-                                           layers_[layer].inputs - 1};
-  // The dense block has its column of ones, and a hidden layer has none.
-  const size_t stored = std::min(inputs, input.columns - first_input);
-  if (stored > 0)
-    kernels::multiply(Matrix{input.values + first_input, rows.count, stored, input.row_step}.transposed(), slopes,
-                      result, sums);
-  if (stored == inputs) return;
-  float* of_bias = sums + stored * width;
-  if (result == Result::kReplaces) std::fill_n(of_bias, width, 0.0F);
-  kernels::add_rows(slopes.values, rows.count, width, of_bias);
+  const Matrix input = inputs(layer, rows);
+  const Matrix slope = slopes(layer, rows.count);
+  const size_t stored = std::min(count, input.columns - first_input);
+  if (stored > 0) kernels::multiply(input.strip(first_input, stored).transposed(), slope, result, sums);
+  if (stored == count) return;
+  float* of_bias = sums + stored * slope.columns;
+  if (result == Result::kReplaces) std::fill_n(of_bias, slope.columns, 0.0F);
+  kernels::add_rows(slope.values, rows.count, slope.columns, of_bias);
 }
 
 }  // namespace schuss

@@ -27,7 +27,9 @@ void randomise_feature(const Shape& shape, float* weights, double deviation, Ran
     return;
   }
   for (float* block = weights; block < weights + shape.width; block += shape.factor_block()) {
-    if (block[1] == 0) fill_at_random(block + 1, shape.rank, deviation, random, set);
+    if (block[1] != 0) continue;
+    for (float* half : {block, block + shape.factor_block() / 2})
+      fill_at_random(half + 1, shape.rank, deviation, random, set);
   }
 }
 

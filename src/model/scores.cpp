@@ -21,6 +21,7 @@ void ModelPass::forward(const Shape& shape, kernels::Table<const float> weights,
                            scratch(factor_sums_, rows.count * shape.width));
   } else if (shape.kind == ModelKind::kMlp) {
     network_.make_room(shape, rows.count);
+    for (size_t part = 0; part < network_.parts(); ++part) network_.multiply_part(weights, rows, 0, part);
     network_.forward(weights, rows, 0);
     std::copy_n(network_.scores(), rows.count * shape.score_width(), scores);
   } else {
@@ -34,7 +35,7 @@ void ModelPass::backward(const Shape& shape, kernels::Table<const float> weights
     network_.backward(weights, loss, rows, 0);
     for (size_t l = 0; const Layer& layer : network_.layers())
       network_.gradient(l++, 0, layer.inputs, rows, kernels::Result::kIsAdded, gradient.dense + layer.offset);
-    if (rows.starts != nullptr) kernels::accumulate(sparse_part(rows), network_.first_slopes(), gradient);
+    if (rows.starts != nullptr) kernels::accumulate(sparse_part(rows), network_.slopes(0, rows.count).values, gradient);
     return;
   }
   kernels::slopes(loss, rows, scores, scratch(slopes_, rows.count * shape.score_width()));

@@ -38,7 +38,7 @@ void Shape::check() const {
   expect_well_formed(columns >= 1 && columns <= kMostWeights && slots <= kMostWeights && kind <= ModelKind::kMlp);
   expect_well_formed(hidden.empty() == (kind != ModelKind::kMlp) && hidden.size() <= kMostHiddenLayers);
   for (const uint64_t units : hidden) expect_well_formed(units >= 1 && units <= kMostHiddenUnits);
-  expect_well_formed(rank <= kMostRank && (rank > 0) == (kind == ModelKind::kFm) && pair_sign * pair_sign == 1);
+  expect_well_formed(rank <= kMostRank && (rank > 0) == (kind == ModelKind::kFm));
   const size_t count = is_linear() ? width : outputs;
   expect_well_formed(count >= 1 && count <= 2 * kMostClasses && width == with_outputs(count).width);
 }

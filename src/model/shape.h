@@ -23,7 +23,7 @@ struct Layer {
 ///
 /// Every model starts with a linear layer over the dense columns and the slots. What a feature's floats are differs:
 ///   linear  a weight for each output
-///   fm      for each output, a block of its linear weight and its `rank` factors
+///   fm      for each output, a block of its linear weight and its left and right factors
 ///   mlp     a weight for each unit of the first hidden layer. The further layers follow in the dense block.
 /// Widths above 1 are padded with zeros to a multiple of kLanes.
 struct Shape {
@@ -33,15 +33,15 @@ struct Shape {
   ModelKind kind = ModelKind::kLinear;
   uint64_t outputs = 0;  ///< Not kept for a linear model.
   uint64_t rank = 0;
-  float pair_sign = 1;           ///< Of an FM's interactions, which no change to its factors could negate.
+
   std::vector<uint64_t> hidden;  ///< Units in each hidden layer.
 
   bool is_linear() const { return kind == ModelKind::kLinear; }
   /// Floats in a row of scores.
   size_t score_width() const { return is_linear() ? width : outputs == 1 ? 1 : round_up(outputs, kernels::kLanes); }
-  size_t factor_block() const { return round_up(rank + 1, kernels::kLanes); }
+  size_t factor_block() const { return 2 * round_up(rank + 1, kernels::kLanes); }
 
-  kernels::Factors factors() const { return {rank, factor_block(), pair_sign}; }
+  kernels::Factors factors() const { return {rank, factor_block() / 2}; }
 
   size_t layers() const { return hidden.size() + 1; }
   Layer layer(size_t index) const {
@@ -68,7 +68,7 @@ struct Shape {
   void check() const;
 
   bool operator==(const Shape&) const = default;
-  void serialize(auto& archive) { archive(columns, width, slots, kind, outputs, rank, pair_sign, hidden); }
+  void serialize(auto& archive) { archive(columns, width, slots, kind, outputs, rank, hidden); }
 };
 
 /// The model that the options ask for.

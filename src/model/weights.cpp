@@ -31,13 +31,12 @@ void Weights::reorder_classes(const std::vector<size_t>& order) {
   for (size_t at = last.offset; at < (is_network ? last.end() : values.size()); at += last.width) {
     float* feature = &values[at];
     if (shape.score_width() == 1) {
-      *feature = 0 - *feature;  // a zero stays positive
+      for (size_t k = 0; k <= shape.rank; ++k) feature[k] = 0 - feature[k];  // a zero stays positive
       continue;
     }
     std::copy_n(feature, last.width, old.begin());
     for (size_t k = 0; k < order.size(); ++k) std::copy_n(&old[order[k] * each], each, feature + k * each);
   }
-  if (shape.kind == ModelKind::kFm && shape.outputs == 1) shape.pair_sign = -shape.pair_sign;
 }
 
 void Weights::compress(Buffer<uint64_t>& present, Buffer<float>& non_zeros) const {

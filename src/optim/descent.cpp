@@ -128,8 +128,9 @@ void Descent::score(const kernels::Rows& rows, float* scores) {
 
 void Descent::learn_row_by_row(const kernels::Rows& rows, float* scores) {
   if (shape_.is_linear()) return kernels::descend(updater(), settings_.loss, rows, scores);
+  factor_fields_.resize(2 * kernels::kFactorFields * shape_.width, 0);
   kernels::descend_factors(updater(), shape_.factors(), settings_.loss, rows, scores,
-                           scratch(factor_sums_, shape_.width));
+                           scratch(factor_sums_, shape_.width), factor_fields_.data());
 }
 
 void Descent::learn_within_step(const kernels::Rows& rows, float* scores) {

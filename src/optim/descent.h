@@ -73,7 +73,7 @@ class Descent {
   /// Only the state: the settings must be the same.
   void serialize(auto& archive) {
     archive(shape_, dense_, sparse_, dense_gradient_, sparse_gradient_, touched_, pending_, clock_, rows_, epoch_start_,
-            average_, network_, random_start_end_);
+            average_, network_, random_start_end_, factor_fields_);
     if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) restore();
   }
 
@@ -110,6 +110,7 @@ class Descent {
   uint64_t pending_ = 0;  // rows in the gradient
   ModelPass pass_;
   Buffer<float> factor_sums_;
+  Buffer<float> factor_fields_;
   Buffer<float> saved_cells_;
   NetworkSteps network_;
   uint64_t random_start_end_ = 0;  // up to this row, slots get random factors or units when they first occur

@@ -11,8 +11,11 @@
 namespace schuss {
 namespace {
 
-constexpr size_t kMostTileRows = 54;         // so that two threads halve a batch of 100, in BLIS's strips of 6 rows
-constexpr size_t kTileFloats = 12'288;       // of gradient, which with the weights and their state fit the second cache
+constexpr size_t kMostTileRows = 54;  // so that two threads halve a batch of 100, in BLIS's strips of 6 rows
+constexpr size_t kMostPartRows = 192;
+constexpr size_t kStrip = kernels::SparseColumns::kStrip;
+constexpr size_t kTileFloats = 16'384;
+
 constexpr size_t kWorkForAThread = 400'000;  // multiplications in a forward pass, below which waking it costs more
 
 /// With the penalty for the slots alone.
@@ -64,14 +67,28 @@ void NetworkSteps::for_row_tiles(const Context& context, const kernels::Rows& ro
   });
 }
 
+void NetworkSteps::forward(const Context& context, const kernels::Rows& rows, size_t first_row, const auto& then) {
+  const kernels::Table<const float> weights = context.updater.table.view();
+  const size_t parts = pass_.parts();
+  const size_t tiles = (rows.count + kMostPartRows - 1) / kMostPartRows;
+  side_by_side(context, rows.count, parts > 1 ? parts * tiles : 0, [&](size_t task, Scratch&) {
+    const size_t first = task / parts * rows.count / tiles;
+    pass_.multiply_part(weights, rows.slice(first, (task / parts + 1) * rows.count / tiles - first), first_row + first,
+                        task % parts);
+  });
+  for_row_tiles(context, rows, [&](const kernels::Rows& tile, size_t first) {
+    if (parts == 1) pass_.multiply_part(weights, tile, first_row + first, 0);
+    pass_.forward(weights, tile, first_row + first);
+    then(tile, first);
+  });
+}
+
 void NetworkSteps::step(const Context& context, const kernels::Rows& rows, float scale, float* scores) {
   const kernels::Table<const float> weights = context.updater.table.view();
   if (context.updater.rule.is_lazy()) kernels::catch_up(for_slots(context.updater), rows.all_slots());
   pass_.make_room(context.shape, rows.count);
-  for_row_tiles(context, rows, [&](const kernels::Rows& tile, size_t first) {
-    pass_.forward(weights, tile, first);
-    pass_.backward(weights, context.loss, tile, first);
-  });
+  forward(context, rows, 0,
+          [&](const kernels::Rows& tile, size_t first) { pass_.backward(weights, context.loss, tile, first); });
   std::copy_n(pass_.scores(), rows.count * context.shape.score_width(), scores);
   update(context, rows, scale);
 }
@@ -81,9 +98,7 @@ void NetworkSteps::add(const Context& context, const kernels::Rows& rows, float*
   const size_t before = waiting_.count;
   waiting_.append(rows);
   pass_.make_room(context.shape, waiting_.count);
-  for_row_tiles(context, rows, [&](const kernels::Rows& tile, size_t first) {
-    pass_.forward(context.updater.table.view(), tile, before + first);
-  });
+  forward(context, rows, before, [](const kernels::Rows&, size_t) {});
   if (scored_ == before) scored_ = waiting_.count;
   const size_t width = context.shape.score_width();
   std::copy_n(pass_.scores() + before * width, rows.count * width, scores);
@@ -93,10 +108,10 @@ void NetworkSteps::step_with_added(const Context& context, float scale) {
   const kernels::Rows rows = waiting_.rows();
   const kernels::Table<const float> weights = context.updater.table.view();
   pass_.make_room(context.shape, rows.count);
-  for_row_tiles(context, rows, [&](const kernels::Rows& tile, size_t first) {
-    if (scored_ < rows.count) pass_.forward(weights, tile, first);
+  const auto backward = [&](const kernels::Rows& tile, size_t first) {
     pass_.backward(weights, context.loss, tile, first);
-  });
+  };
+  scored_ < rows.count ? forward(context, rows, 0, backward) : for_row_tiles(context, rows, backward);
   update(context, rows, scale);
   waiting_.clear();
   scored_ = 0;
@@ -104,11 +119,15 @@ void NetworkSteps::step_with_added(const Context& context, float scale) {
 
 void NetworkSteps::list_tiles(const Shape& shape, const kernels::Rows& rows) {
   tiles_.clear();
-  for (size_t l = 0; const Layer& layer : pass_.layers()) {
-    const size_t inputs = std::max<size_t>(1, kTileFloats / layer.width / 6) * 6;
+  // A thread updates the part that it multiplied, unless there are rows enough to make any tile worth fetching.
+  const bool keeps_parts = pass_.parts() > 1 && rows.count <= kMostPartRows;
+  for (size_t part = 0; part < pass_.parts() && keeps_parts; ++part)
+    tiles_.push_back({0, pass_.part_start(part), pass_.part_start(part + 1) - pass_.part_start(part)});
+  for (size_t l = keeps_parts ? 1 : 0; l < shape.layers(); ++l) {
+    const Layer& layer = pass_.layers()[l];
+    const size_t inputs = std::max<size_t>(1, kTileFloats / layer.width / kStrip) * kStrip;
     for (size_t first = 0; first < layer.inputs; first += inputs)
       tiles_.push_back({l, first, std::min(inputs, layer.inputs - first)});
-    ++l;
   }
 
   const std::span<const uint32_t> slots = rows.all_slots();
@@ -123,7 +142,7 @@ void NetworkSteps::list_tiles(const Shape& shape, const kernels::Rows& rows) {
   }
   kernels::sort(entries_);
   for (size_t first = 0, end = 0; first < entries_.size(); first = end) {
-    end = std::min(entries_.size(), first + std::max<size_t>(16, 2 * kTileFloats / shape.width));
+    end = std::min(entries_.size(), first + std::max<size_t>(16, kTileFloats / shape.width));
     while (end < entries_.size() && entries_[end] >> 32 == entries_[end - 1] >> 32) ++end;
     tiles_.push_back({shape.layers(), first, end - first});
   }
@@ -131,23 +150,46 @@ void NetworkSteps::list_tiles(const Shape& shape, const kernels::Rows& rows) {
 
 void NetworkSteps::update(const Context& context, const kernels::Rows& rows, float scale) {
   list_tiles(context.shape, rows);
-  kernels::Clock after;
+  for (Scratch& room : scratches_) room.listed_layer = SIZE_MAX;
   side_by_side(context, rows.count, tiles_.size(), [&](size_t index, Scratch& room) {
     const Tile& tile = tiles_[index];
-    if (tile.layer == pass_.layers().size()) return update_slots(context, rows, tile, scale, room);
-    const Layer& layer = pass_.layers()[tile.layer];
-    float* gradient = scratch(room.gradient, tile.count * layer.width);
-    pass_.gradient(tile.layer, tile.first, tile.count, rows, kernels::Result::kReplaces, gradient);
+    tile.layer < pass_.layers().size() ? update_layer(context, rows, tile, scale, room)
+                                       : update_slots(context, rows, tile, scale, room);
+  });
+  kernels::step_packed(for_slots(context.updater), nullptr, scale, {});  // which only moves the clock
+}
+
+bool NetworkSteps::lists_few_slopes(size_t layer, size_t rows, Scratch& room) const {
+  const bool is_rectified = layer + 1 < pass_.layers().size();
+  if (!is_rectified || rows < 32 || rows > kernels::SparseColumns::kMostRows ||
+      pass_.layers()[layer].inputs < 3 * kStrip)
+    return false;
+  const kernels::Matrix slopes = pass_.slopes(layer, rows);
+  if (std::exchange(room.listed_layer, layer) != layer)
+    kernels::list_non_zeros(slopes.values, rows, slopes.columns, room.listed_slopes);
+  return 3 * room.listed_slopes.non_zeros() < 2 * rows * slopes.columns;
+}
+
+void NetworkSteps::update_layer(const Context& context, const kernels::Rows& rows, const Tile& tile, float scale,
+                                Scratch& room) const {
+  const Layer& layer = pass_.layers()[tile.layer];
+  const kernels::Matrix inputs = pass_.inputs(tile.layer, rows);
+  float* gradient = scratch(room.gradient, kStrip * layer.width);
+  for (size_t first = tile.first; first < tile.first + tile.count; first += kStrip) {
+    const size_t count = std::min(kStrip, tile.first + tile.count - first);
+    if (count > kStrip / 3 && first + count <= inputs.columns && lists_few_slopes(tile.layer, rows.count, room)) {
+      kernels::multiply_transposed(inputs.strip(first, count), room.listed_slopes, room.strip, gradient);
+    } else {
+      pass_.gradient(tile.layer, first, count, rows, kernels::Result::kReplaces, gradient);
+    }
     kernels::Clock clock = *context.updater.clock;
     kernels::Updater updater = context.updater;
     updater.clock = &clock;
-    updater.dense_first = layer.offset + tile.first * layer.width;
-    updater.dense_end = updater.dense_first + tile.count * layer.width;
+    updater.dense_first = layer.offset + first * layer.width;
+    updater.dense_end = updater.dense_first + count * layer.width;
     kernels::step_packed(updater, gradient, scale, {});
     if (updater.rule.is_lazy()) kernels::catch_up(updater, {});
-    if (index == 0) after = clock;
-  });
-  *context.updater.clock = after;
+  }
 }
 
 void NetworkSteps::update_slots(const Context& context, const kernels::Rows& rows, const Tile& tile, float scale,
@@ -174,7 +216,7 @@ void NetworkSteps::update_slots(const Context& context, const kernels::Rows& row
 
   const size_t width = context.shape.width;
   float* gradient = scratch(room.gradient, uses.count * width);
-  kernels::score(uses.rows(), {nullptr, pass_.first_slopes(), width, 1}, gradient);
+  kernels::score(uses.rows(), {nullptr, pass_.slopes(0, rows.count).values, width, 1}, gradient);
   kernels::Clock clock = *context.updater.clock;
   kernels::Updater updater = for_slots(context.updater);
   updater.clock = &clock;

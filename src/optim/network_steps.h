@@ -4,6 +4,7 @@
 
 #include "base/thread_pool.h"
 #include "data/batch.h"
+#include "kernels/sparse_product.h"
 #include "kernels/update.h"
 #include "model/network.h"
 
@@ -53,14 +54,21 @@ class NetworkSteps {
   };
   struct Scratch {
     Buffer<float> gradient;
+    Buffer<float> strip;
+    kernels::SparseColumns listed_slopes;
+    size_t listed_layer = SIZE_MAX;
     Buffer<uint32_t> slots;
     Batch uses;
   };
 
   void side_by_side(const Context& context, size_t rows, size_t tasks, const auto& task);
   void for_row_tiles(const Context& context, const kernels::Rows& rows, const auto& visit);
+  void forward(const Context& context, const kernels::Rows& rows, size_t first_row, const auto& then);
   void update(const Context& context, const kernels::Rows& rows, float scale);
   void list_tiles(const Shape& shape, const kernels::Rows& rows);
+  bool lists_few_slopes(size_t layer, size_t rows, Scratch& room) const;
+  void update_layer(const Context& context, const kernels::Rows& rows, const Tile& tile, float scale,
+                    Scratch& room) const;
   void update_slots(const Context& context, const kernels::Rows& rows, const Tile& tile, float scale,
                     Scratch& scratch) const;
 

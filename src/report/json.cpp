@@ -206,8 +206,7 @@ std::string to_json(const Inspection& inspection) {
   }
   // Each key comes before any large value, since adding a key copies the others.
   if (kind != ModelKind::kMlp) json["weights"] = nullptr;
-  if (kind == ModelKind::kFm)
-    json.update({{"pair_sign", inspection.pair_sign}, {"centres", std::move(centres)}, {"factors", nullptr}});
+  if (kind == ModelKind::kFm) json.update({{"centres", std::move(centres)}, {"factors", nullptr}});
   json["effects"] = std::move(effects);
   if (kind != ModelKind::kMlp) json["weights"] = std::move(weights);
   if (kind == ModelKind::kFm) json["factors"] = std::move(factors);

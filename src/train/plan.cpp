@@ -59,8 +59,9 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
     const bool may_rescale = finishes && !options.no_scale && !options.l1 && !options.l2;
     plan.tuning = search_penalty(session, problem, may_rescale);
   }
-  // Few rows take many passes, in which factors and hidden units would otherwise learn them by heart.
-  if (!problem.shape().is_linear() && is_left_open && !plan.uses_lbfgs && problem.survey().sample_is_everything)
+  // Few rows take many passes, in which a network would otherwise learn them by heart.
+  if (problem.shape().kind == ModelKind::kMlp && is_left_open && !plan.uses_lbfgs &&
+      problem.survey().sample_is_everything)
     plan.tuning.penalty.l2 =
         two_digits((problem.target().has_classes() ? 2 : 0.2) / static_cast<double>(problem.rows()));
   // The search's predictions speak for the optimum, which only L-BFGS reaches, and only if it may run to the end.

@@ -44,6 +44,7 @@ DescentSettings descent_settings(const Options& options, const Target& target, c
   settings.averages = !options.no_average && !is_batch && settings.rule.kind != Update::kPlain && penalty.l1 == 0;
 
   settings.epoch_rows = std::max<uint64_t>(16, pass_rows > 0 ? std::min(vocabulary.own_slots() / 4, pass_rows / 8) : 0);
+
   if (!is_network(options)) return settings;
   settings.epoch_rows = std::max(settings.epoch_rows, 4 * settings.batch_size);
   settings.threads = options.threads.value_or(usable_cores());

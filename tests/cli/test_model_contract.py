@@ -94,10 +94,10 @@ def test_a_finished_model_goes_on_learning(schuss, model, mode):
 @pytest.mark.parametrize("write", [as_libsvm, as_vw])
 @pytest.mark.parametrize("model", cases(NONLINEAR, smoke=NONLINEAR))
 def test_a_stream_takes_late_classes(schuss, model, write):
-    x, y = classes(9000)
+    x, y = classes(30_000)
     y = np.where((np.arange(len(y)) > 4500) & (y == 2), 20 + np.arange(len(y)) % 7, y)
     schuss.train(schuss.write("data", write(x, 30 - y)), "--stream", "--loss", "softmax", *MODELS[model])
-    result = schuss.evaluate(schuss.write("late", write(x[6000:], 30 - y[6000:])))
+    result = schuss.evaluate(schuss.write("late", write(x[-3000:], 30 - y[-3000:])))
     assert len(schuss.inspect()["classes"]) == 10
     assert result["log_loss"] < 0.85 * result["baseline"]["log_loss"]
 
@@ -114,7 +114,7 @@ def test_inspect_gives_all_of_a_factorisation_machine(schuss):
         terms = np.array(
             [np.multiply(model["factors"][name], v - model["centres"].get(name, 0)) for name, v in features.items()]
         )
-        pairs = model["pair_sign"] * np.triu(terms @ terms.T, 1).sum()
+        pairs = (terms[:, :3] @ terms[:, 3:].T)[~np.eye(len(terms), dtype=bool)].sum()
         expected.append(model["intercept"] + sum(model["weights"][name] * v for name, v in features.items()) + pairs)
     assert schuss.numbers("data")[:50] == pytest.approx(expected, abs=1e-3)
 

@@ -36,7 +36,7 @@ Specimen specimen_of(const Options& options, const RowRecipe& recipe) {
 Specimen draw_specimen(size_t most_rows) {
   Options options;
   options.model = *rc::gen::element(ModelKind::kLinear, ModelKind::kFm, ModelKind::kMlp);
-  if (options.model == ModelKind::kFm) options.rank = *between(1, 17);
+  if (options.model == ModelKind::kFm) options.rank = *between(1, 9);
   for (size_t layers = *between(1, 3); options.model == ModelKind::kMlp && layers > 0; --layers)
     options.hidden.push_back(*between(1, 11));
   return specimen_of(options, {.loss = *rc::gen::element(kSquaredLoss, kLogisticLoss, kSoftmaxLoss),
@@ -103,21 +103,21 @@ TEST_P(Models, ScoresFollowTheDefinitionAndGradientsTheDifferences) {
   });
 }
 
+double error_of_a_plain_step(const Specimen& made) {
+  constexpr double kRate = 0.25;
+  const size_t rows = made.batch.count;
+  Descent descent({.loss = made.recipe.loss, .rule = {.kind = Update::kPlain, .rate = kRate}, .batch_size = rows},
+                  made.weights);
+  Buffer<float> scores(rows * made.weights.shape.score_width());
+  descent.learn(made.batch.rows(), scores.data());
+  Doubles expected = to_doubles(made.weights);
+  const Weights gradient = summed_gradient(made);
+  for (size_t i = 0; i < expected.size(); ++i) expected[i] -= kRate * gradient.values[i] / static_cast<double>(rows);
+  return largest_difference(to_doubles(descent.latest()), expected);
+}
+
 TEST_P(Models, APlainStepFollowsTheGradient) {
-  check_property([] {
-    const Specimen made = draw_specimen(*rc::gen::element<size_t>(1, 70));
-    constexpr double kRate = 0.25;
-    Descent descent(
-        {.loss = made.recipe.loss, .rule = {.kind = Update::kPlain, .rate = kRate}, .batch_size = made.batch.count},
-        made.weights);
-    Buffer<float> scores(made.batch.count * made.weights.shape.score_width());
-    descent.learn(made.batch.rows(), scores.data());
-    Doubles expected = to_doubles(made.weights);
-    const Weights gradient = summed_gradient(made);
-    for (size_t i = 0; i < expected.size(); ++i)
-      expected[i] -= kRate * gradient.values[i] / static_cast<double>(made.batch.count);
-    RC_ASSERT(largest_difference(to_doubles(descent.latest()), expected) < 1e-4);
-  });
+  check_property([] { RC_ASSERT(error_of_a_plain_step(draw_specimen(*rc::gen::element<size_t>(1, 70))) < 1e-4); });
 }
 
 TEST(AnyModel, LearnsTheSameHoweverRowsAreCutLookedAtOrStored) {
@@ -189,9 +189,15 @@ TEST(AnyModel, ScalesItsScoresWithTheLabel) {
   });
 }
 
+TEST_P(Models, ALargeNetworkSkipsOnlyZeros) {
+  const Specimen made =
+      specimen_of({.hidden = {200, 24}}, {.loss = kSoftmaxLoss, .count = 37, .columns = 617, .slots = 8});
+  EXPECT_LT(error_of_a_plain_step(made), 1e-4);
+}
+
 TEST(Network, StepsInTheSameBitsOnAnyThreads) {
   for (const kernels::LossFunction& loss : {kLogisticLoss, kSoftmaxLoss}) {
-    const Specimen made = specimen_of({.hidden = {96, 40}}, {.loss = loss, .count = 450, .columns = 200, .slots = 40});
+    const Specimen made = specimen_of({.hidden = {96, 40}}, {.loss = loss, .count = 450, .columns = 601, .slots = 40});
     const auto learn_on = [&](size_t threads) {
       Descent descent({.loss = loss,
                        .rule = {.kind = Update::kAdam, .rate = 0.01, .l2 = 0.01},

@@ -5,15 +5,16 @@ namespace {
 
 /// Over all pairs, without the shortcut.
 double factor_score(const Shape& shape, const Doubles& weights, const std::vector<Feature>& features, size_t output) {
-  const size_t block = output * round_up(shape.rank + 1, 8);
+  const size_t half = round_up(shape.rank + 1, 8);
+  const size_t block = output * 2 * half;
   double score = 0;
   for (size_t i = 0; i < features.size(); ++i) {
     const double* first = &weights[features[i].index + block];
     score += first[0] * features[i].value;
-    for (size_t j = 0; j < i; ++j) {
+    for (size_t j = 0; j < features.size(); ++j) {
       const double* second = &weights[features[j].index + block];
-      for (size_t f = 1; f <= shape.rank; ++f)
-        score += shape.pair_sign * first[f] * second[f] * features[i].value * features[j].value;
+      for (size_t f = 1; f <= shape.rank && i != j; ++f)
+        score += first[f] * second[half + f] * features[i].value * features[j].value;
     }
   }
   return score;
@@ -52,8 +53,11 @@ std::vector<size_t> weights_in_use(const Shape& shape) {
         feature < shape.columns ? feature * shape.width : shape.dense_size() + (feature - shape.columns) * shape.width;
     if (shape.is_linear()) add(first, std::min<size_t>(shape.width, 3));  // the tests' softmax has three classes
     if (shape.kind == ModelKind::kMlp) add(first, shape.hidden[0]);
-    for (size_t k = 0; k < shape.outputs && shape.kind == ModelKind::kFm; ++k)
-      add(first + k * shape.factor_block(), feature + 1 == shape.columns ? 1 : 1 + shape.rank);
+    for (size_t k = 0; k < shape.outputs && shape.kind == ModelKind::kFm; ++k) {
+      const size_t factors = feature + 1 == shape.columns ? 0 : shape.rank;
+      add(first + k * shape.factor_block(), 1 + factors);
+      add(first + k * shape.factor_block() + shape.factor_block() / 2 + 1, factors);
+    }
   }
   for (size_t l = 1; l < shape.layers(); ++l) {
     const Layer layer = shape.layer(l);
