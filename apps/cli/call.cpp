@@ -55,6 +55,7 @@ std::optional<Call> parse_call(int argc, const char* const* argv) {
       ->excludes("--json");
   add_command("curve", "Learn from samples of growing size: would more rows help?", false, Command::kCurve);
   add_command("compare", "Race stochastic, mini-batch and batch descent.", false, Command::kCompare);
+  add_command("tune", "Search settings and models, and keep the best.", false, Command::kTune);
   add_command("pack", "Parse data once into a binary file that every command reads.", false, Command::kPack);
 
   try {

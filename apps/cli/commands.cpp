@@ -51,18 +51,29 @@ std::string files_written(const Options& options) {
          (options.report ? fmt::format("Wrote the report to {}.\n", printable(*options.report)) : "");
 }
 
-void run_train(const Call& call) {
-  ProgressDisplay display;
-  const Summary summary = train(call.data, call.options, observer_for(display)).summary;
-  display.clear();
+void print_run(const Call& call, const auto& result, const Summary& summary) {
   const std::optional<std::string>& output = call.options.output;
   const std::string saved = output ? fmt::format("Saved the model to {}.", printable(*output))
                                    : "The model was not saved. Pass -o FILE to keep it.";
   const std::string text =
-      call.json ? to_json(summary) : fmt::format("{}\n{}\n{}", to_text(summary), saved, files_written(call.options));
+      call.json ? to_json(result) : fmt::format("{}\n{}\n{}", to_text(result), saved, files_written(call.options));
   call.options.predictions == "-" ? static_cast<void>(std::fputs(text.c_str(), stderr)) : print(text);
   for (const std::string& warning : summary.warnings) warn(warning);
   if (call.json && !output) warn(saved);
+}
+
+void run_train(const Call& call) {
+  ProgressDisplay display;
+  const Summary summary = train(call.data, call.options, observer_for(display)).summary;
+  display.clear();
+  print_run(call, summary, summary);
+}
+
+void run_tune(const Call& call) {
+  ProgressDisplay display;
+  const Leaderboard board = tune(call.data, call.options, observer_for(display)).leaderboard;
+  display.clear();
+  print_run(call, board, board.summary);
 }
 
 void run_study(const Call& call, const auto& study) {
@@ -113,6 +124,7 @@ void run(const Call& call) {
   if (call.command == "train") run_train(call);
   if (call.command == "curve") run_study(call, curve);
   if (call.command == "compare") run_study(call, compare);
+  if (call.command == "tune") run_tune(call);
   if (call.command == "pack") run_pack(call);
   if (call.command == "predict") run_predict(call);
   if (call.command == "eval") run_eval(call);

@@ -85,11 +85,14 @@ struct Options {
   bool no_shuffle = false;
   bool stream = false;
   std::optional<std::string> validate;
+  std::optional<double> hold_out;
+  std::optional<uint64_t> fold;
   std::optional<uint64_t> seed;
   std::optional<uint64_t> window;
   std::optional<uint64_t> shards;
   std::optional<uint64_t> merges;
-  std::vector<std::string> rates;        ///< For compare.
+  std::vector<std::string> rates;        ///< For compare and tune.
+  std::vector<std::string> penalties;    ///< For tune.
   std::vector<std::string> batch_sizes;  ///< For compare.
 
   // Files and resources
@@ -100,6 +103,7 @@ struct Options {
   bool follow = false;
   std::optional<std::string> resume;
   std::optional<double> checkpoint_every;  ///< Seconds.
+  std::optional<double> time;              ///< Seconds.
   std::optional<uint64_t> threads;
   std::optional<uint64_t> memory;  ///< Bytes.
   std::optional<Device> device;
@@ -119,7 +123,7 @@ inline std::vector<uint64_t> hidden_layers(const Options& options) {
   return options.hidden.empty() ? std::vector<uint64_t>{128, 64} : options.hidden;
 }
 
-enum class Command : uint8_t { kTrain, kPredict, kEval, kPack, kCurve, kCompare };
+enum class Command : uint8_t { kTrain, kPredict, kEval, kPack, kCurve, kCompare, kTune };
 
 /// One row of the table from which flags, keywords and the reference page are made.
 struct OptionSpec {

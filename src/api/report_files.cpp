@@ -63,6 +63,10 @@ void ReportFiles::write(const LearningCurve& curve) {
   if (report_) fill(*report_, to_html(curve, command_line_));
 }
 
+void ReportFiles::write(const Leaderboard& board, const ModelData& model) {
+  if (report_) fill(*report_, to_html(board, inspect_model(model), command_line_));
+}
+
 void ReportFiles::write(const Comparison& comparison) {
   if (report_) fill(*report_, to_html(comparison, command_line_));
 }

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "schuss/studies.h"
+#include "schuss/tune.h"
 
 namespace schuss {
 
@@ -19,6 +20,7 @@ class ReportFiles {
   void write(const Summary& summary, const ModelData* model);
   void write(const LearningCurve& curve);
   void write(const Comparison& comparison);
+  void write(const Leaderboard& board, const ModelData& model);
 
  private:
   std::string command_line_;

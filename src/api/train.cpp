@@ -20,9 +20,9 @@ namespace {
 
 /// Standard input is a stream unless an option needs its rows stored.
 bool is_stream(const Data& data, const Options& options) {
-  const bool needs_rows = options.passes || options.method == Method::kBatch || options.method == Method::kLbfgs ||
-                          join(options.class_weight, ",") == "balanced" || options.device == Device::kCuda ||
-                          options.shards.value_or(1) > 1;
+  const bool needs_rows = options.passes || options.hold_out || options.method == Method::kBatch ||
+                          options.method == Method::kLbfgs || join(options.class_weight, ",") == "balanced" ||
+                          options.device == Device::kCuda || options.shards.value_or(1) > 1;
   return options.stream || options.follow || (std::ranges::count(data.paths(), "-") > 0 && !needs_rows);
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -92,6 +93,26 @@ void check_combinations(const Options& options) {
             "--checkpoint-every needs -o, after which the checkpoint is named");
 }
 
+void check_search(const Options& options) {
+  check_range("time", options.time, 0.001, 1e9);
+  check_range("hold-out", options.hold_out, 1e-9, 1 - 1e-9);
+  refuse_if(options.fold && !options.hold_out, "--fold needs --hold-out, which gives the size of a fold");
+  check_range("fold", options.fold, 1, static_cast<uint64_t>(1 / options.hold_out.value_or(1) + 1e-6));
+  refuse_if(options.hold_out && options.stream, "--hold-out needs stored rows. Leave out --stream, or use --validate");
+  refuse_if(!options.penalties.empty() && options.rates.empty(), "--penalties needs --rates");
+  refuse_if(!options.penalties.empty() && options.l2, "--penalties and --l2 contradict each other");
+  for (const auto& [name, lists, lowest] :
+       {std::tuple("rates", &options.rates, 1e-30), {"penalties", &options.penalties, 0}}) {
+    for (const std::string& list : *lists) {
+      for (const std::string_view item : split(list, ',')) {
+        const double value = to_number(trim(item)).value_or(-1);
+        if (value < lowest || value > 1e30)
+          fail<UsageError>("--{} takes numbers from {:g} to 1e+30, not {}", name, lowest, in_quotes(item));
+      }
+    }
+  }
+}
+
 void check_device(const Options& options) {
   if (options.device != Device::kCuda) {
     refuse_if(options.device_memory.has_value(), "--device-memory needs --device cuda");
@@ -117,6 +138,7 @@ void check_options(const Options& options, Command command) {
   }
   check_ranges(options);
   check_combinations(options);
+  check_search(options);
   check_device(options);
 }
 

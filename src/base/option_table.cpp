@@ -85,8 +85,9 @@ void set_size(Options& options, std::string_view text) {
   options.*kMember = static_cast<uint64_t>(parse_quantity(text, units, "a size such as 512M or 2G"));
 }
 
-void set_checkpoint_every(Options& options, std::string_view text) {
-  options.checkpoint_every =
+template <auto kMember>
+void set_time(Options& options, std::string_view text) {
+  options.*kMember =
       parse_quantity(text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}}, "a time such as 30s or 5m");
 }
 
@@ -112,7 +113,8 @@ std::optional<std::string> show(const std::optional<T>& value) {
 constexpr unsigned bit(Command command) { return 1U << static_cast<unsigned>(command); }
 constexpr unsigned kTrain = bit(Command::kTrain);
 constexpr unsigned kPack = bit(Command::kPack);
-constexpr unsigned kLearners = kTrain | bit(Command::kCurve) | bit(Command::kCompare);
+constexpr unsigned kTune = bit(Command::kTune);
+constexpr unsigned kLearners = kTrain | kTune | bit(Command::kCurve) | bit(Command::kCompare);
 constexpr unsigned kParsers = kLearners | kPack;
 constexpr unsigned kAll = kParsers | bit(Command::kPredict) | bit(Command::kEval);
 
@@ -194,14 +196,16 @@ constexpr std::array kTable = {
     option<&Options::update>("update", "NAME", kDescent, kTrain | bit(Command::kCompare),
                              "adaptive (the default), plain, momentum, adam or ftrl."),
     option<&Options::rate>("rate", "A", kDescent, kTrain, "The step size. By default a trial on a sample chooses."),
-    option<&Options::rates>("rates", "A,...", kDescent, bit(Command::kCompare),
-                            "Step sizes to compare. By default a trial on a sample chooses one for each descent."),
+    option<&Options::rates>(
+        "rates", "A,...", kDescent, bit(Command::kCompare) | kTune,
+        "Step sizes to compare. tune then tries only these. By default a trial on a sample chooses."),
+    option<&Options::penalties>("penalties", "X,...", kDescent, kTune, "Values of --l2 to try with each of --rates."),
     option<&Options::batch_sizes>(
         "batch-sizes", "N,...", kDescent, bit(Command::kCompare),
         "Rows in a step: 1 is stochastic descent and all is batch descent. Default 1,100,all."),
     option<&Options::decay>("decay", "T", kDescent, kTrain | bit(Command::kCompare),
                             "The step size at update t becomes A*T/(T + t)."),
-    option<&Options::passes>("passes", "N", kDescent, kTrain | bit(Command::kCompare),
+    option<&Options::passes>("passes", "N", kDescent, kTrain | kTune | bit(Command::kCompare),
                              "Passes over all rows, with no finish. By default validation decides."),
     option<&Options::shards>("shards", "N", kDescent, kTrain,
                              "Parts that learn side by side. Default 1, or one for each worker of a cluster."),
@@ -214,11 +218,15 @@ constexpr std::array kTable = {
                                  "Keep the last weights instead of an average of the late ones."),
     option<&Options::validate>("validate", "FILE", kDescent, kLearners,
                                "Validate on this file instead of on held-out rows."),
+    option<&Options::hold_out>(
+        "hold-out", "SHARE", kDescent, kTrain,
+        "Keep this share of the rows, such as 0.2, out of the run, and judge the model on them."),
+    option<&Options::fold>("fold", "K", kDescent, kTrain, "Hold out the K-th such share. Default 1."),
     option<&Options::seed>("seed", "N", kDescent, kLearners, "For shuffling and sampling. Default 0."),
     option<&Options::window>("window", "N", kDescent, kTrain,
                              "Rows in the moving average of the cost. Default 1000, or 30 mini-batches."),
 
-    option<&Options::output>("output", "FILE", kResources, kTrain | kPack | bit(Command::kPredict),
+    option<&Options::output>("output", "FILE", kResources, kTrain | kTune | kPack | bit(Command::kPredict),
                              "Where the result goes. Also -o."),
     option<&Options::trace>("trace", "FILE", kResources, kTrain, "Write the cost as it went, as CSV."),
     option<&Options::report>("report", "FILE", kResources, kLearners,
@@ -231,7 +239,11 @@ constexpr std::array kTable = {
     option<&Options::resume>("resume", "MODEL", kResources, kTrain,
                              "Finish the run of a checkpoint, or go on learning from a finished model."),
     option<&Options::checkpoint_every>("checkpoint-every", "TIME", kResources, kTrain,
-                                       "Save MODEL.checkpoint this often, such as 30s or 5m.", set_checkpoint_every),
+                                       "Save MODEL.checkpoint this often, such as 30s or 5m.",
+                                       set_time<&Options::checkpoint_every>),
+    option<&Options::time>("time", "TIME", kResources, kTune,
+                           "The most that a search may take, such as 30s or 5m. Default 50s.",
+                           set_time<&Options::time>),
     option<&Options::threads>("threads", "N", kResources, kAll,
                               "Default: one for each core. The result is the same for any number."),
     option<&Options::memory>("memory", "SIZE", kResources, kParsers,

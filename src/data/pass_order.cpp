@@ -5,12 +5,13 @@
 
 namespace schuss {
 
-PassOrder::PassOrder(const RowStore& store, uint64_t seed, std::optional<uint64_t> shuffle, RankRange range)
+PassOrder::PassOrder(const RowStore& store, uint64_t seed, std::optional<uint64_t> shuffle, RankRange range,
+                     size_t growth)
     : store_(store), seed_(seed), shuffle_(shuffle), range_(range) {
   const uint64_t run_bytes = std::max<uint64_t>(1, store.bytes() / std::max<size_t>(1, store.runs()));
   // In order, a window should stay in the cache. Shuffled, it needs many runs but must stay small in memory.
   const uint64_t runs =
-      shuffle ? std::clamp<uint64_t>((uint64_t{8} << 20) / run_bytes, 32, 512) : (128 << 10) / run_bytes;
+      shuffle ? std::clamp<uint64_t>((uint64_t{8} << 20) / run_bytes, 32, 512) : (128 << 10) / (run_bytes * growth);
   runs_per_window_ = std::clamp<uint64_t>(runs, 1, std::max<size_t>(1, store.runs()));
   windows_ = (store.runs() + runs_per_window_ - 1) / runs_per_window_;
   if (!shuffle) return;

@@ -29,9 +29,12 @@ class PassOrder {
     std::vector<uint32_t> runs;
   };
 
-  /// Without `shuffle`, which numbers the pass, rows come in their order of arrival.
-  PassOrder(const RowStore& store, uint64_t seed, std::optional<uint64_t> shuffle, RankRange range = {});
+  /// Without `shuffle`, which numbers the pass, rows come in their order of arrival, in windows that stay in the
+  /// cache even when their features are `growth` times as large as their records.
+  PassOrder(const RowStore& store, uint64_t seed, std::optional<uint64_t> shuffle, RankRange range = {},
+            size_t growth = 1);
 
+  const RowStore& store() const { return store_; }
   size_t windows() const { return windows_; }
   void read(size_t index, Window& window) const;
 

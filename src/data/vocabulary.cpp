@@ -31,6 +31,14 @@ Vocabulary Vocabulary::for_labels() {
   return labels;
 }
 
+Vocabulary Vocabulary::copy() const {
+  ArchiveWriter writer;
+  writer(*this);
+  Vocabulary other;
+  ArchiveReader(writer.bytes())(other);
+  return other;
+}
+
 uint32_t Vocabulary::add(uint64_t key, uint32_t field, std::string_view text) {
   if (const uint32_t slot = dictionary().find(key); slot != 0) return slot;
   if (is_closed(field)) return hashed().slot(key);

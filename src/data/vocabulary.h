@@ -40,6 +40,9 @@ class Vocabulary {
   /// For the spellings of class labels: one field that never closes.
   static Vocabulary for_labels();
 
+  /// As if it were stored and loaded.
+  Vocabulary copy() const;
+
   Dictionary::View dictionary() const { return dictionary_.view(); }
   /// Once it is true, a dictionary taken afterwards has all the names that the field will ever have.
   bool is_closed(uint32_t field) const {

@@ -123,6 +123,7 @@ void standardise_kernel(Records records, const ColumnTransform& shared, std::spa
                         float* rows, size_t stride) {
   const ColumnTransform t = shared;  // a copy, which the stores below cannot alias
   const Floats d;
+  const size_t filled = (t.columns + indicators.size() + kLanes) / kLanes * kLanes;
   for (const uint32_t* record : records) {
     size_t j = 0;
     for (; j < t.columns; j += hn::Lanes(d)) {
@@ -131,7 +132,7 @@ void standardise_kernel(Records records, const ColumnTransform& shared, std::spa
       const FloatVector z = hn::Mul(hn::Sub(held, hn::LoadU(d, t.centre + j)), hn::LoadU(d, t.factor + j));
       hn::StoreU(hn::IfThenElseZero(hn::Eq(x, x), z), d, rows + j);
     }
-    for (; j < stride; j += hn::Lanes(d)) {
+    for (; j < filled; j += hn::Lanes(d)) {
       hn::StoreU(hn::Zero(d), d, rows + j);
       __asm__("");  // or the compiler calls memset for a vector or two
     }

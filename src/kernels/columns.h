@@ -21,7 +21,7 @@ struct ColumnTransform {
 };
 
 /// Fills rows of `stride` floats: each z or 0 for a missing value, a flag for each of the `indicators` that tells
-/// whether that column is missing, a 1, and zeros.
+/// whether that column is missing, a 1, and zeros up to a multiple of kLanes.
 void standardise(Records records, const ColumnTransform& transform, std::span<const uint32_t> indicators, float* rows,
                  size_t stride);
 

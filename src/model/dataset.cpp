@@ -1,5 +1,7 @@
 #include "model/dataset.h"
 
+#include <array>
+
 #include "base/pipeline.h"
 
 namespace schuss {
@@ -22,8 +24,7 @@ Dataset::Dataset(Records records, const Featuriser& featuriser, ThreadPool& pool
     words_ += std::exchange(words, 0);
   }
   // Ramps are quicker to make than to fetch from memory. Folds keep five of these at once.
-  const bool keeps =
-      added * records.size() * sizeof(float) <= kKeptBytes / (featuriser.scales.crosses.empty() ? 16 : 2);
+  const bool keeps = added * records.size() * sizeof(float) <= kKeptBytes / (has_knots() ? 16 : 2);
   parts_.resize(starts.size() - 1);
   parallel_for(pool, parts_.size(), [&](size_t i) {
     const Records part = records.subspan(starts[i], starts[i + 1] - starts[i]);
@@ -32,16 +33,11 @@ Dataset::Dataset(Records records, const Featuriser& featuriser, ThreadPool& pool
 }
 
 Dataset::Dataset(const RowStore& store, uint64_t seed, RankRange range, const Featuriser& featuriser, ThreadPool& pool)
-    : order_(std::make_shared<PassOrder>(store, seed, std::nullopt, range)),
-      featuriser_(std::make_shared<Featuriser>(featuriser)),
-      words_(store.bytes() / sizeof(uint32_t)) {
-  if (const Scales& scales = featuriser.scales;
-      store.rows() > 0 && (scales.knots.columns() > 0 || !scales.crosses.empty())) {
-    Scratch first;
-    PassOrder(store, seed, std::nullopt).read(0, first.window);
-    words_ += store.rows() * featuriser.added_words(first.window.records.front());
-    if (scales.crosses.empty()) return;
-  }
+    : featuriser_(std::make_shared<Featuriser>(featuriser)) {
+  const size_t growth = growth_of(store, featuriser);
+  order_ = std::make_shared<PassOrder>(store, seed, std::nullopt, range, growth);
+  words_ = store.bytes() / sizeof(uint32_t) * growth;
+  if (has_knots()) return;
   const uint64_t bytes = words_ * sizeof(uint32_t);
   // Scaling sparse entries costs as much as using them, and they take many passes. Two datasets may be alive at once.
   const bool is_worth_memory = featuriser.layout.has_entries && 4 * bytes <= store.spare_bytes();
@@ -53,6 +49,20 @@ Dataset::Dataset(const RowStore& store, uint64_t seed, RankRange range, const Fe
     parts_[i] = std::make_shared<Part>(Part{{}, std::move(scratch.batch)});
   });
   order_.reset();
+}
+
+size_t growth_of(const RowStore& store, const Featuriser& featuriser) {
+  if (store.rows() == 0 || (featuriser.scales.knots.columns() == 0 && featuriser.scales.crosses.empty())) return 1;
+  Buffer<uint32_t> space;
+  Buffer<const uint32_t*> records;
+  store.read(std::array{0U}, space, records);
+  size_t words = 0;
+  size_t added = 0;
+  for (const uint32_t* record : records) {
+    words += featuriser.layout.words(record);
+    added += featuriser.added_words(record);
+  }
+  return 1 + (added + words / 2) / words;
 }
 
 void Dataset::append(const Dataset& other) {

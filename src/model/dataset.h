@@ -31,6 +31,7 @@ class Dataset {
   void append(const Dataset& other);
 
   size_t parts() const { return order_ ? order_->windows() : parts_.size(); }
+  bool has_knots() const { return featuriser_ && featuriser_->scales.knots.columns() > 0; }
   kernels::Rows part(size_t index, Scratch& scratch) const;
   /// The 32-bit words of all rows, as a measure of the work in one pass.
   uint64_t words() const { return words_; }
@@ -46,5 +47,8 @@ class Dataset {
   std::shared_ptr<const Featuriser> featuriser_;
   uint64_t words_ = 0;
 };
+
+/// About how many times as large as the store's records their features are.
+size_t growth_of(const RowStore& store, const Featuriser& featuriser);
 
 }  // namespace schuss

@@ -23,42 +23,61 @@ void factorise(std::vector<double>& a, size_t n) {
   }
 }
 
+/// Adds X'X over the square's columns, with the rows as their own slopes.
+void add_products(const Batch& rows, SecondMoments::Square& square) {
+  Batch part{.count = rows.count, .columns = square.size};
+  const size_t stride = part.stride();
+  part.dense = zeros<float>(rows.count * stride);
+  for (size_t r = 0; r < rows.count; ++r)
+    std::copy_n(&rows.dense[r * rows.stride() + square.first], square.size, &part.dense[r * stride]);
+  Buffer<float> products = zeros<float>(square.size * stride);
+  kernels::accumulate(part.rows(), part.dense.data(), {products.data(), nullptr, stride, 1});
+  for (size_t i = 0; i < square.size; ++i) {
+    for (size_t j = 0; j < square.size; ++j) square.entries[i * square.size + j] += products[i * stride + j];
+  }
+}
+
 }  // namespace
 
 SecondMoments::SecondMoments(const Dataset& sample, const Shape& of_shape)
     : shape(of_shape), diagonal(shape.columns + shape.slots) {
+  constexpr size_t kRowsAtOnce = 256;
   const size_t columns = shape.columns;
-  const size_t stride = round_up(columns, kernels::kLanes);
-  const bool is_coupled = columns <= kMostCoupledColumns;
-  dense.resize(is_coupled ? columns * columns : 0);
-  Buffer<float> products = zeros<float>(is_coupled ? columns * stride : 0);
+  const size_t side = columns <= kMostCoupledColumns ? columns : sample.has_knots() ? 256 : 0;
+  for (size_t first = 0; first < columns && side > 0; first += side) {
+    const size_t size = std::min(side, columns - first);
+    dense.push_back({first, size, std::vector<double>(size * size)});
+  }
+  const size_t enough_rows = side > 0 ? std::max<size_t>(8 * side, 20'000'000 / (columns * side)) : 0;
   Dataset::Scratch scratch;
+  Batch waiting{.columns = columns};
   double rows = 0;
-  double coupled_rows = 0;
+  size_t coupled_rows = 0;
   for (size_t i = 0; i < sample.parts(); ++i) {
-    kernels::Rows part = sample.part(i, scratch);
+    const kernels::Rows part = sample.part(i, scratch);
     rows += static_cast<double>(part.count);
     for (size_t r = 0; r < part.count; ++r) {
-      for (size_t j = 0; j < columns; ++j) diagonal[j] += std::pow(double{part.dense[r * stride + j]}, 2);
+      for (size_t j = 0; j < columns; ++j) diagonal[j] += std::pow(double{part.dense[r * part.stride + j]}, 2);
     }
     for (size_t entry = 0; entry < part.all_slots().size(); ++entry)
       diagonal[columns + part.slots[entry]] += std::pow(double{part.value(entry)}, 2);
-    if (!is_coupled ||
-        coupled_rows >= static_cast<double>(std::max<size_t>(8 * columns, 20'000'000 / (columns * columns))))
-      continue;
-    part.starts = nullptr;
-    kernels::accumulate(part, part.dense,
-                        {products.data(), nullptr, stride, 1});  // X'X, with the rows as their own slopes
-    coupled_rows += static_cast<double>(part.count);
-    for (size_t j = 0; j < dense.size(); ++j)
-      dense[j] += std::exchange(products[j / columns * stride + j % columns], 0.0F);
+    if (coupled_rows >= enough_rows) continue;
+    waiting.dense.insert(waiting.dense.end(), part.dense, part.dense + part.count * part.stride);
+    waiting.count += part.count;
+    if (waiting.count < kRowsAtOnce && i + 1 < sample.parts()) continue;
+    for (Square& square : dense) add_products(waiting, square);
+    coupled_rows += std::exchange(waiting.count, 0);
+    waiting.dense.clear();
   }
   // A feature that the sample lacks counts as if one row had it.
   for (double& square : diagonal) square = (square > 0 ? square : 1) / std::max(rows, 1.0);
-  for (double& product : dense) product /= std::max(coupled_rows, 1.0);
-  for (size_t j = 0; j < columns && is_coupled; ++j)
-    dense[j * columns + j] = std::max(dense[j * columns + j], diagonal[j] / 2);
-  if (!std::ranges::all_of(dense, [](double product) { return std::isfinite(product); })) dense.clear();
+  bool is_finite = true;
+  for (auto& [first, size, entries] : dense) {
+    for (double& product : entries) product /= static_cast<double>(std::max<size_t>(coupled_rows, 1));
+    for (size_t j = 0; j < size; ++j) entries[j * size + j] = std::max(entries[j * size + j], diagonal[first + j] / 2);
+    is_finite = is_finite && std::ranges::all_of(entries, [](double product) { return std::isfinite(product); });
+  }
+  if (!is_finite) dense.clear();
 }
 
 Preconditioner::Preconditioner(const SecondMoments& moments, double curvature, double l2, bool diagonal_only)
@@ -70,10 +89,11 @@ Preconditioner::Preconditioner(const SecondMoments& moments, double curvature, d
   }
   if (diagonal_only || moments.dense.empty()) return;
   cholesky_ = moments.dense;
-  for (double& entry : cholesky_) entry *= curvature;
-  for (size_t j = 0; j < columns; ++j)
-    cholesky_[j * columns + j] = cholesky_[j * columns + j] * (1 + 1e-5) + penalty(j);
-  factorise(cholesky_, columns);
+  for (auto& [first, size, entries] : cholesky_) {
+    for (double& entry : entries) entry *= curvature;
+    for (size_t j = 0; j < size; ++j) entries[j * size + j] = entries[j * size + j] * (1 + 1e-5) + penalty(first + j);
+    factorise(entries, size);
+  }
 }
 
 void Preconditioner::apply(std::span<float> vector) const {
@@ -84,20 +104,21 @@ void Preconditioner::apply(std::span<float> vector) const {
       for (size_t k = 0; k < width; ++k) values[j * width + k] *= factors[j];
     }
   };
-  cholesky_.empty() ? scale(vector.data(), inverse_diagonal_.data(), shape_.columns) : solve_dense(vector);
+  if (cholesky_.empty()) scale(vector.data(), inverse_diagonal_.data(), shape_.columns);
+  for (const SecondMoments::Square& factor : cholesky_) solve(factor, vector.subspan(factor.first * width));
   scale(vector.data() + shape_.dense_size(), inverse_diagonal_.data() + shape_.columns, shape_.slots);
 }
 
-void Preconditioner::solve_dense(std::span<float> vector) const {
-  const size_t n = shape_.columns;
+void Preconditioner::solve(const SecondMoments::Square& factor, std::span<float> vector) const {
+  const size_t n = factor.size;
   std::vector<double> x(n);
   for (size_t k = 0; k < shape_.width; ++k) {
     for (size_t i = 0; i < n; ++i) {
-      const double* row = &cholesky_[i * n];
+      const double* row = &factor.entries[i * n];
       x[i] = (vector[i * shape_.width + k] - std::transform_reduce(row, row + i, x.data(), 0.0)) / row[i];
     }
     for (size_t i = n; i-- > 0;) {
-      const double* row = &cholesky_[i * n];
+      const double* row = &factor.entries[i * n];
       const double solved = x[i] / row[i];
       for (size_t j = 0; j < i; ++j) x[j] -= row[j] * solved;
       vector[i * shape_.width + k] = static_cast<float>(solved);

@@ -9,9 +9,17 @@
 namespace schuss {
 
 /// The mean of x x' over some rows: whole for the dense block if that is affordable, and otherwise its diagonal.
+/// The ramps of knots are much like their neighbours, so too many of those get squares along the diagonal.
 struct SecondMoments {
+  /// Over some neighbouring dense columns.
+  struct Square {
+    size_t first;
+    size_t size;
+    std::vector<double> entries;
+  };
+
   Shape shape;
-  std::vector<double> dense;     ///< columns x columns, or empty.
+  std::vector<Square> dense;     ///< They cover all dense columns, or none.
   std::vector<double> diagonal;  ///< For the dense columns, then the slots.
 
   SecondMoments(const Dataset& sample, const Shape& of_shape);
@@ -27,10 +35,10 @@ class Preconditioner {
   void apply(std::span<float> vector) const;
 
  private:
-  void solve_dense(std::span<float> vector) const;
+  void solve(const SecondMoments::Square& factor, std::span<float> vector) const;
 
   Shape shape_;
-  std::vector<double> cholesky_;
+  std::vector<SecondMoments::Square> cholesky_;
   std::vector<float> inverse_diagonal_;
 };
 

@@ -22,9 +22,16 @@ std::string shell_word(std::string_view text) {
 
 }  // namespace
 
+std::string shell_words(const std::vector<std::string>& words) {
+  std::string line;
+  for (const std::string& word : words) line += " " + shell_word(word);
+  return line;
+}
+
 std::string command_line(Command command, const std::vector<std::string>& data, const Options& options) {
   std::string line = command == Command::kCurve     ? "schuss curve"
                      : command == Command::kCompare ? "schuss compare"
+                     : command == Command::kTune    ? "schuss tune"
                                                     : "schuss train";
   for (const std::string& path : data) line += " " + shell_word(path.size() > 1 && path[0] == '-' ? "./" + path : path);
   for (const OptionSpec& spec : option_table()) {

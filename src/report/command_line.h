@@ -7,6 +7,9 @@
 
 namespace schuss {
 
+/// For a POSIX shell, each after a space.
+std::string shell_words(const std::vector<std::string>& words);
+
 /// The line for a POSIX shell that makes this call.
 std::string command_line(Command command, const std::vector<std::string>& data, const Options& options);
 

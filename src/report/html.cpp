@@ -62,24 +62,31 @@ Json strongest_curves(const Inspection& inspection) {
   return json;
 }
 
+Json run_data(const Summary& summary, const Inspection& inspection) {
+  const Trace& trace = summary.trace;
+  const VerdictDetail& detail = summary.verdict_detail;
+  return {{"trace",
+           {{"window", trace.window},
+            {"baseline", trace.baseline},
+            {"steps", series_json(trace.steps)},
+            {"batches", series_json(trace.batches)},
+            {"validation", series_json(trace.validation)}}},
+          {"roc", points_json(detail.roc)},
+          {"calibration", points_json(detail.calibration)},
+          {"confusion", {{"classes", detail.confusion_classes}, {"counts", detail.confusion}}},
+          {"residuals", points_json(detail.residuals)},
+          {"curves", strongest_curves(inspection)},
+          {"weights", strongest_weights(inspection)}};
+}
+
 }  // namespace
 
 std::string to_html(const Summary& summary, const Inspection& inspection, std::string_view command_line) {
-  const Trace& trace = summary.trace;
-  const VerdictDetail& detail = summary.verdict_detail;
-  return page_with("train", to_json(summary), command_line,
-                   {{"trace",
-                     {{"window", trace.window},
-                      {"baseline", trace.baseline},
-                      {"steps", series_json(trace.steps)},
-                      {"batches", series_json(trace.batches)},
-                      {"validation", series_json(trace.validation)}}},
-                    {"roc", points_json(detail.roc)},
-                    {"calibration", points_json(detail.calibration)},
-                    {"confusion", {{"classes", detail.confusion_classes}, {"counts", detail.confusion}}},
-                    {"residuals", points_json(detail.residuals)},
-                    {"curves", strongest_curves(inspection)},
-                    {"weights", strongest_weights(inspection)}});
+  return page_with("train", to_json(summary), command_line, run_data(summary, inspection));
+}
+
+std::string to_html(const Leaderboard& board, const Inspection& inspection, std::string_view command_line) {
+  return page_with("tune", to_json(board), command_line, run_data(board.summary, inspection));
 }
 
 std::string to_html(const LearningCurve& curve, std::string_view command_line) {

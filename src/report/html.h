@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "schuss/studies.h"
+#include "schuss/tune.h"
 
 namespace schuss {
 
@@ -13,5 +14,6 @@ namespace schuss {
 std::string to_html(const Summary& summary, const Inspection& inspection, std::string_view command_line);
 std::string to_html(const LearningCurve& curve, std::string_view command_line);
 std::string to_html(const Comparison& comparison, std::string_view command_line);
+std::string to_html(const Leaderboard& board, const Inspection& inspection, std::string_view command_line);
 
 }  // namespace schuss

@@ -2,10 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include <array>
 #include <unordered_set>
 
 #include "base/text.h"
 #include "metrics/diagnosis.h"
+#include "report/leaderboard.h"
 
 namespace schuss {
 namespace {
@@ -151,6 +153,39 @@ std::string to_json(const Comparison& comparison) {
                {"runs", Json::array()}};
   for (const Contestant& contestant : comparison.contestants) json["runs"].push_back(contestant_json(contestant));
   add_study_input(comparison.input, json);
+  return text_of(json);
+}
+
+std::string to_json(const Leaderboard& board) {
+  constexpr std::array kFates = {"finished", "dropped", "out_of_time", "failed"};
+  Json json = {{"finding", board.finding},
+               {"options", option_words(board.settings)},
+               {"command", train_command(board, board.settings)},
+               {"metric", board.metric},
+               {"judged_rows", board.judged_rows},
+               {"leaderboard", Json::array()}};
+  for (size_t i = 0; i < board.candidates.size(); ++i) {
+    const Candidate& line = board.candidates[i];
+    Options options = board.given;
+    for (const Setting& setting : line.settings) {
+      if (setting.name == "model") set_option(options, setting.name, setting.value);
+    }
+    json["leaderboard"].push_back({{"options", option_words(line.settings)},
+                                   {"command", train_command(board, line.settings)},
+                                   {"model", name_of(model_kind(options))},
+                                   {"loss", line.loss},
+                                   {"best", i == board.best},
+                                   {"default", i == board.default_run},
+                                   {"status", kFates.at(static_cast<size_t>(line.fate))},
+                                   {"reason", line.reason},
+                                   {"hold_out", line.hold_out ? Json(*line.hold_out) : Json()},
+                                   {"fold_losses", line.fold_losses},
+                                   {"rows", line.rows},
+                                   {"seconds", line.seconds},
+                                   {"ended", line.ended},
+                                   {"side_by_side", line.company}});
+  }
+  json.update(Json::parse(to_json(board.summary)));
   return text_of(json);
 }
 

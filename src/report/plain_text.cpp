@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "metrics/diagnosis.h"
+#include "report/leaderboard.h"
 #include "report/study_text.h"
 
 namespace schuss {
@@ -165,6 +166,15 @@ std::string to_text(const LearningCurve& curve) {
 std::string to_text(const Comparison& comparison) {
   return study_heading(comparison.input) + comparison_plot(comparison) + "\n" + comparison_table(comparison) + "\n" +
          line("Finding", comparison.finding) + (comparison.advice.empty() ? "" : line("Advice", comparison.advice));
+}
+
+std::string to_text(const Leaderboard& board) {
+  const Summary& summary = board.summary;
+  return line("Rows", rows_text(summary.rows, summary.left_out)) + label_text(summary.model) +
+         columns_text(summary.model) + notes_text(summary) + "\n" + leaderboard_table(board) + "\n" +
+         line("Finding", fmt::format("{} ({}, {:.3g} s)", board.finding, counted(board.candidates.size(), "candidate"),
+                                     summary.seconds)) +
+         line("Model", printable(train_command(board, board.settings)));
 }
 
 std::string packing_to_text(const Summary& summary) {

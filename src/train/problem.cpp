@@ -15,16 +15,40 @@ Problem::Problem(Session& session, Input& input, const ModelData* known) : sessi
   RemoteRows* remote = session.remote_rows();
   stored_ = remote != nullptr ? remote->store_rows(session, input, known, reading_)
                               : store_rows(session, input, known, reading_);
+  plain_vocabulary_ = reading_.vocabulary;
+  prepare(known, input.name());
+}
+
+Problem::Problem(Session& session, const Problem& parsed)
+    : session_(session),
+      reading_{.schema = parsed.reading_.schema,
+               .vocabulary = parsed.plain_vocabulary_,
+               .labels = parsed.reading_.labels.copy(),
+               .rows = parsed.reading_.rows,
+               .left_out = parsed.reading_.left_out},
+      stored_(parsed.stored_),
+      plain_vocabulary_(parsed.plain_vocabulary_),
+      withheld_(parsed.withheld_),
+      validation_(parsed.validation_) {
+  prepare(nullptr, "the input");
+}
+
+void Problem::prepare(const ModelData* known, std::string_view input_name) {
+  const Options& options = session_.options();
+  if (options.hold_out && !withheld_ && rows() > 0) withheld_ = withhold(options, reading_, stored_);
   survey_ = stored_.surveyor->survey();
-  check_has_rows(survey_, reading_.left_out, input.name());
+  check_has_rows(survey_, reading_.left_out, input_name);
   known != nullptr ? adopt(*known) : fit_new();
-  if (known == nullptr)
-    extend_features(session.options(), reading_.schema, survey_, true, *reading_.vocabulary, scales_, session.pool());
-  shape().check_size();
-  if (session.options().validate) {
-    validation_ = read_validation_file(session, reading_.schema, *reading_.vocabulary, target_, reading_.labels);
-    validation_records_ = validation_->records();
+  if (known == nullptr) {
+    if (!options.cross.empty()) reading_.vocabulary = std::make_shared<Vocabulary>(plain_vocabulary_->copy());
+    extend_features(options, reading_.schema, survey_, true, *reading_.vocabulary, scales_, session_.pool());
   }
+  shape().check_size();
+  if (options.validate && !validation_) {
+    validation_ = std::make_shared<RowSample>(
+        read_validation_file(session_, reading_.schema, *reading_.vocabulary, target_, reading_.labels));
+  }
+  if (validation_) validation_records_ = validation_->records();
   code_labels();
 }
 
@@ -37,7 +61,8 @@ void Problem::fit_new() {
   scales_ = fit_scales(schema, survey_, scaling_, session_.pool());
   fit_entry_scales(schema, *reading_.vocabulary, survey_, scaling_, scales_);
   if (!options.categorical.empty()) return;  // the user has been through the categories
-  for (const uint32_t column : drop_identifiers(schema, *reading_.vocabulary, rows(), scales_)) {
+  const uint64_t parsed_rows = rows() + (withheld_ ? withheld_->count : 0);
+  for (const uint32_t column : drop_identifiers(schema, *reading_.vocabulary, parsed_rows, scales_)) {
     session_.note("Left out {}, which names rows rather than describing them. --categorical keeps it.",
                   in_quotes(schema.columns[column].name));
   }

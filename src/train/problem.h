@@ -5,6 +5,7 @@
 #include "features/featuriser.h"
 #include "features/fit_scales.h"
 #include "train/stored_rows.h"
+#include "train/withheld_rows.h"
 
 namespace schuss {
 
@@ -13,6 +14,9 @@ class Problem {
  public:
   /// `known`, which may be null, is a model to go on from. Its schema, scales and classes stay.
   Problem(Session& session, Input& input, const ModelData* known);
+  /// The same rows under another session's options, as if it had read them. Those that they hold out must be the same,
+  /// unless `parsed` has held out none. Many threads may do this at once.
+  Problem(Session& session, const Problem& parsed);
   Problem(const Problem&) = delete;
   Problem& operator=(const Problem&) = delete;
 
@@ -29,6 +33,8 @@ class Problem {
   uint64_t rank_after(size_t rows) const { return stored_.surveyor->sample().rank_at(rows - 1); }
   /// The rows of --validate. Empty without it.
   Records validation() const { return validation_records_; }
+  /// Those, or else some of the rows of --hold-out, which the run must not learn anything from.
+  Records judged_rows() const { return validation_ || !withheld_ ? validation() : Records(withheld_->judged); }
 
   const Target& target() const { return target_; }
   const LabelCoding& coding() const { return coding_; }
@@ -45,6 +51,7 @@ class Problem {
   ModelData model_with(Weights weights) const;
 
  private:
+  void prepare(const ModelData* known, std::string_view input_name);
   void fit_new();
   void adopt(const ModelData& known);
   void code_labels();
@@ -53,7 +60,9 @@ class Problem {
   Reading reading_;
   StoredRows stored_;
   Survey survey_;
-  std::optional<RowSample> validation_;
+  std::shared_ptr<Vocabulary> plain_vocabulary_;  // without the slots of crosses
+  std::shared_ptr<const WithheldRows> withheld_;
+  std::shared_ptr<const RowSample> validation_;
   std::vector<const uint32_t*> validation_records_;
   Scaling scaling_ = Scaling::kNone;
   Scales scales_;

@@ -57,7 +57,11 @@ class Session {
     if (observer_.on_news) observer_.on_news(news);
   }
 
-  bool stop_requested() const { return observer_.stop != nullptr && observer_.stop->load(); }
+  bool stop_requested() const {
+    return (observer_.stop != nullptr && observer_.stop->load()) || (deadline_ && seconds() >= *deadline_);
+  }
+  /// The run then stops as if it were asked to.
+  void stop_in(double more_seconds) { deadline_ = seconds() + more_seconds; }
   /// For stages that a resumed run simply repeats.
   void stop_if_requested() const;
   bool checkpoint_is_due() const;
@@ -75,6 +79,7 @@ class Session {
   Summary summary_;
   std::string start_;
 
+  std::optional<double> deadline_;
   std::string_view stage_;
   double stage_start_ = 0;
   double last_report_ = -1;

@@ -13,8 +13,9 @@ namespace schuss {
 class StoredPasses {
  public:
   explicit StoredPasses(ThreadPool& pool);
+  /// Where knots and crosses make a window large, it comes in slices. `end_window` may be empty.
   void run(const PassOrder& order, size_t first_window, const Featuriser& featuriser,
-           const std::function<void(const kernels::Rows&)>& learn);
+           const std::function<void(const kernels::Rows&)>& learn, const std::function<void()>& end_window = {});
 
  private:
   ThreadPool& pool_;

@@ -10,12 +10,13 @@
 
 namespace schuss {
 
-/// The rows of a run once they are parsed. They lie either in one store or in the shards of an engine.
+/// The rows of a run once they are parsed. They lie either in one store or in the shards of an engine. Copies share
+/// them.
 struct StoredRows {
-  std::unique_ptr<Surveyor> surveyor;
+  std::shared_ptr<Surveyor> surveyor;
   std::vector<uint64_t> shard_rows;
   uint64_t bytes = 0;
-  std::unique_ptr<RowStore> store;
+  std::shared_ptr<RowStore> store;
   std::shared_ptr<Engine> engine;
 };
 

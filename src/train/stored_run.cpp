@@ -20,11 +20,11 @@ constexpr uint64_t kMostPasses = 1000;
 /// A run that can stop between any two windows or passes, and go on from there to the same result.
 class StoredRun {
  public:
-  StoredRun(Session& session, Input& input, const Resumption& resumed)
+  StoredRun(Session& session, Problem& problem, const Resumption& resumed)
       : session_(session),
         options_(session.options()),
         known_(resumed.start ? &*resumed.start : nullptr),
-        problem_(session, input, known_),
+        problem_(problem),
         passes_(session.pool()) {
     session.summary().rows = problem_.rows();
     session.summary().shard_rows = problem_.shard_rows();
@@ -86,10 +86,12 @@ class StoredRun {
     // A small problem is solved to the last digit. In a large one, sampling error dwarfs what is left.
     const bool is_small = problem_.bytes() * problem_.shape().width <= uint64_t{1} << 21;
     const bool is_dense = problem_.shape().slots <= 1;
-    const double tolerance = !problem_.shape().is_linear()               ? 1e-6
-                             : is_small && (is_dense || !plan_.descends) ? 1e-13
-                             : is_small || !plan_.descends || is_dense   ? 1e-9
-                                                                         : 1e-6;
+    // Knots and crosses have many directions that hardly change a prediction.
+    const bool is_extended = plan_.descends && (options_.knots || !options_.cross.empty());
+    const double tolerance = !problem_.shape().is_linear() || is_extended ? 1e-6
+                             : is_small && (is_dense || !plan_.descends)  ? 1e-13
+                             : is_small || !plan_.descends || is_dense    ? 1e-9
+                                                                          : 1e-6;
     start.extend(problem_.shape().slots);
     lbfgs_ = std::make_unique<Lbfgs>(std::move(start), plan_.tuning.penalty, tolerance);
     descent_.reset();
@@ -175,8 +177,10 @@ class StoredRun {
     } else {
       const PassOrder order(problem_.store(), session_.seed(),
                             options_.no_shuffle ? std::nullopt : std::optional(pass_), range);
-      passes_.run(order, window_, problem_.featuriser(), [&](const kernels::Rows& rows) {
+      const auto learn = [&](const kernels::Rows& rows) {
         stepper_.learn(rows, problem_.target().cost_unit(), session_.seconds(), *descent_, monitor_);
+      };
+      passes_.run(order, window_, problem_.featuriser(), learn, [&] {
         report(static_cast<double>(++window_) / static_cast<double>(order.windows()));
         checkpoint_if_needed();
       });
@@ -259,7 +263,7 @@ class StoredRun {
 
   ModelData conclude_run() {
     ModelData model = model_so_far();
-    Evidence evidence{.survey = problem_.survey(), .coding = problem_.coding(), .validation = problem_.validation()};
+    Evidence evidence{.survey = problem_.survey(), .coding = problem_.coding(), .validation = problem_.judged_rows()};
     if (problem_.validation().empty()) evidence.held_out = plan_.tuning.held_out;
     judge(session_, evidence, model);
     // L-BFGS has no validation between its passes, but the search has measured where it leads.
@@ -308,7 +312,7 @@ class StoredRun {
   Session& session_;
   const Options& options_;
   const ModelData* known_;
-  Problem problem_;
+  Problem& problem_;
   Dataset validation_;
   StoredPasses passes_;
   Stepper stepper_;
@@ -333,7 +337,10 @@ class StoredRun {
 }  // namespace
 
 ModelData train_on_stored_rows(Session& session, Input& input, const Resumption& resumed) {
-  return StoredRun(session, input, resumed).run();
+  Problem problem(session, input, resumed.start ? &*resumed.start : nullptr);
+  return StoredRun(session, problem, resumed).run();
 }
+
+ModelData train_on_problem(Session& session, Problem& problem) { return StoredRun(session, problem, {}).run(); }
 
 }  // namespace schuss

@@ -158,6 +158,23 @@ def test_learning_curve(visit: Visit, tmp_path: Path) -> None:
     assert fits_a_phone(page)
 
 
+def test_curves_of_knots(visit: Visit, schuss: Schuss, tmp_path: Path) -> None:
+    page = visit("train", *amounts(7, 500).write(tmp_path / "a.csv"), "--knots", 4, "-o", "model")
+    name, curve = list(schuss.inspect()["curves"].items())[1]
+    page.get_by_role("button", name=name, exact=True).click()
+    np.testing.assert_allclose(series(page, "Curves")[name], np.array([curve["x"], curve["y"]]).T)
+    assert fits_a_phone(page)
+
+
+def test_search(visit: Visit, tmp_path: Path) -> None:
+    page = visit("tune", *classes(6, 200, 2).write(tmp_path / "a.csv"), "--model", "linear")
+    lines = page.locator("section", has=page.get_by_role("heading", name="Leaderboard")).locator("tbody tr")
+    assert len(series(page, "The search")["linear"]) == lines.count() > 8
+    assert lines.filter(has_text="kept").count() == 1
+    assert "ROC curve" in titles(page)
+    assert fits_a_phone(page)
+
+
 def test_comparison(visit: Visit, tmp_path: Path) -> None:
     compare = ["compare", *amounts(7, 3000).write(tmp_path / "a.csv"), "--update", "plain"]
     page = visit(*compare, "--rates", "0.01,1e9")

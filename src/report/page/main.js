@@ -2,7 +2,7 @@
 
 {
   const report = JSON.parse(document.getElementById("data").textContent);
-  const page = { train: trainPage, curve: curvePage, compare: comparePage }[report.kind];
+  const page = { train: trainPage, curve: curvePage, compare: comparePage, tune: tunePage }[report.kind];
   document.title = `schuss ${report.kind}: ${report.result.label}`;
   document.getElementById("report").append(...page(report).filter(Boolean));
   drawFigures();

@@ -127,6 +127,17 @@ function curvesCard({ curves, result }) {
   return wide(node);
 }
 
+function modelCards(report) {
+  return [
+    report.roc.length > 0 && rocCard(report),
+    report.calibration.length > 0 && calibrationCard(report),
+    report.residuals.length > 0 && residualsCard(report),
+    report.weights.length > 0 && weightsCard(report),
+    report.curves.length > 0 && curvesCard(report),
+    report.confusion.counts.length > 0 && confusionCard(report),
+  ];
+}
+
 function trainPage(report) {
   const { result, trace } = report;
   const { state, finding, advice } = result.diagnosis;
@@ -136,12 +147,7 @@ function trainPage(report) {
     trainTiles(result),
     trace.steps.length + trace.batches.length > 0 && convergenceCard(report),
     remarks(result),
-    report.roc.length > 0 && rocCard(report),
-    report.calibration.length > 0 && calibrationCard(report),
-    report.residuals.length > 0 && residualsCard(report),
-    report.weights.length > 0 && weightsCard(report),
-    report.curves.length > 0 && curvesCard(report),
-    report.confusion.counts.length > 0 && confusionCard(report),
+    ...modelCards(report),
     columnsCard(result),
     commandCard(report),
   ];

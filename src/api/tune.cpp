@@ -1,0 +1,73 @@
+#include "schuss/tune.h"
+
+#include <algorithm>
+#include <chrono>
+#include <future>
+
+#include "api/paths.h"
+#include "api/report_files.h"
+#include "base/fail.h"
+#include "metrics/diagnosis.h"
+#include "tune/search.h"
+
+namespace schuss {
+namespace {
+
+/// Trials run on several threads, and the observer expects the caller's. So this one only watches.
+SearchResult search_and_watch(Session& session, const Problem& whole) {
+  std::atomic<bool> stop{false};
+  session.begin_stage("searching");
+  std::future<SearchResult> result = std::async(std::launch::async, [&] { return search(session, whole, stop); });
+  try {
+    while (result.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+      session.stop_if_requested();
+      session.report(0, std::min(1.0, session.seconds() / time_budget(session.options())));
+    }
+  } catch (...) {
+    stop = true;
+    throw;
+  }
+  return result.get();
+}
+
+void add_new(const std::vector<std::string>& lines, std::vector<std::string>& to) {
+  for (const std::string& line : lines) {
+    if (std::ranges::find(to, line) == to.end()) to.push_back(line);
+  }
+}
+
+}  // namespace
+
+Tuned tune(const Data& data, const Options& options, const Observer& observer) {
+  check_options(options, Command::kTune);
+  std::optional<AtomicFile> output;  // opened first, so that a wrong path costs no search
+  if (options.output) {
+    std::vector<std::string> inputs = data.paths();
+    if (options.validate) inputs.push_back(*options.validate);
+    check_is_no_input(*options.output, inputs);
+    output.emplace(*options.output);
+  }
+  ReportFiles reports(Command::kTune, data, options);
+  Session session(options, observer);
+  SearchResult found;
+  try {
+    Input input(data, session.options(), observer.stop);
+    const Problem whole(session, input, nullptr);
+    found = search_and_watch(session, whole);
+  } catch (const Interrupted&) {
+    fail<Interrupted>("interrupted. Nothing was saved. A shorter --time ends a search sooner");
+  }
+  if (output) write_model_file(found.model.get(), nullptr, *output);
+
+  Leaderboard& board = found.leaderboard;
+  board.paths = data.paths();
+  Summary& summary = board.summary;
+  add_new(session.summary().notes, summary.notes);
+  add_new(session.summary().warnings, summary.warnings);
+  summary.diagnosis = diagnose(summary);
+  summary.seconds = session.seconds();
+  reports.write(board, *found.model);
+  return {Model(std::move(found.model)), std::move(board)};
+}
+
+}  // namespace schuss
