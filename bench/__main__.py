@@ -10,7 +10,7 @@ from bench import process
 from bench.context import Context
 from bench.datasets import Datasets
 from bench.scoreboard import Scoreboard, exit_status
-from bench.suites import convergence, lbfgs, models, scale, stored, stream
+from bench.suites import convergence, features, lbfgs, models, scale, stored, stream
 from bench.workloads import WORKLOADS
 
 SUITES = {
@@ -20,9 +20,11 @@ SUITES = {
     "convergence": convergence.run,
     "factors": models.run_factors,
     "network": models.run_network,
+    "crosses": features.run_crosses,
+    "lanes": features.run_lanes,
     "scale": scale.run,
 }
-DEFAULT_SUITES = ["stream", "stored", "lbfgs", "convergence", "factors", "network"]
+DEFAULT_SUITES = ["stream", "stored", "lbfgs", "convergence", "factors", "network", "crosses", "lanes"]
 
 
 def parse_arguments() -> argparse.Namespace:

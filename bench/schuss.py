@@ -58,6 +58,11 @@ class Schuss:
         output = process.run([self.program, "compare", data, *self.workload.label_options, *options, "--json"])
         return list(json.loads(output)["runs"])
 
+    def tune(self, data: Path, *options: Argument) -> list[dict[str, Any]]:
+        """Returns the leaderboard."""
+        output = process.run([self.program, "tune", data, *self.workload.label_options, *options, "--json"])
+        return list(json.loads(output)["leaderboard"])
+
     def predict(self, data: Path) -> float:
         """Returns the seconds taken."""
         with self._predictions.open("wb") as file:

@@ -42,6 +42,9 @@ void bind_results(nb::module_& module) {
   bind_result<Evaluation>(module, "Evaluation");
   bind_result<LearningCurve>(module, "LearningCurve");
   bind_result<Comparison>(module, "Comparison");
+  bind_result<Leaderboard>(module, "Leaderboard").def("summary", [](const Leaderboard& board) {
+    return board.summary;
+  });
   nb::class_<Inspection>(module, "Inspection")
       .def("json", [](const Inspection& result) { return text_of(to_json(result)); })
       .def("text", [](const Inspection& result) { return text_of(to_text(result, 40)); });

@@ -2,6 +2,7 @@
 #include "native/bindings.h"
 #include "report/progress_line.h"
 #include "schuss/studies.h"
+#include "schuss/tune.h"
 
 namespace schuss::python {
 namespace {
@@ -95,6 +96,13 @@ void bind_runs(nb::module_& module) {
       [](const Data& data, const Options& options, Watch& watch) {
         Training training = train(data, options, watch.observer());
         return std::pair(std::move(training.model), std::move(training.summary));
+      },
+      WithoutGil());
+  module.def(
+      "tune",
+      [](const Data& data, const Options& options, Watch& watch) {
+        Tuned tuned = tune(data, options, watch.observer());
+        return std::pair(std::move(tuned.model), std::move(tuned.leaderboard));
       },
       WithoutGil());
   module.def(

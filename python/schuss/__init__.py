@@ -7,9 +7,9 @@ from schuss import _native
 from schuss._errors import DataWarning, Diverged, Error, UsageError
 
 if TYPE_CHECKING:
-    from schuss._commands import compare, curve, load, train
+    from schuss._commands import compare, curve, load, train, tune
     from schuss._estimators import Classifier, Regressor
-    from schuss._results import Comparison, LearningCurve, Result, Summary
+    from schuss._results import Comparison, Leaderboard, LearningCurve, Result, Summary
 
 __version__ = _native.version()
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "DataWarning",
     "Diverged",
     "Error",
+    "Leaderboard",
     "LearningCurve",
     "Regressor",
     "Result",
@@ -27,13 +28,14 @@ __all__ = [
     "curve",
     "load",
     "train",
+    "tune",
 ]
 
 # Importing scikit-learn takes a second, so each name is imported when it is first used.
 _MODULES = {
-    "_commands": ("compare", "curve", "load", "train"),
+    "_commands": ("compare", "curve", "load", "train", "tune"),
     "_estimators": ("Classifier", "Regressor"),
-    "_results": ("Comparison", "LearningCurve", "Result", "Summary"),
+    "_results": ("Comparison", "Leaderboard", "LearningCurve", "Result", "Summary"),
 }
 
 if not TYPE_CHECKING:

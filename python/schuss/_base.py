@@ -18,7 +18,7 @@ from schuss._errors import Error, UsageError, in_keywords, warn, warn_of_skipped
 from schuss._keywords import Keywords
 from schuss._labels import NO_TARGETS, Targets, make_targets
 from schuss._options import OPTIONS, check_keywords, make_options
-from schuss._results import Result, Summary
+from schuss._results import Leaderboard, Result, Summary
 from schuss._snapshot import Snapshot
 from schuss._state import State
 from schuss._supervise import supervise
@@ -65,6 +65,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     _defaults: ClassVar[dict[str, bool | None]]
     _has_classes: ClassVar[bool]
     _state: State
+    leaderboard_: Leaderboard  # only where `tune` made it
 
     label: str | int | None
     threads: int | None

@@ -10,7 +10,7 @@ from schuss._errors import warn
 from schuss._estimators import Classifier, Regressor
 from schuss._keywords import Keywords
 from schuss._options import make_options
-from schuss._results import Comparison, LearningCurve
+from schuss._results import Comparison, Leaderboard, LearningCurve
 from schuss._supervise import supervise
 
 T = TypeVar("T")
@@ -38,6 +38,15 @@ def estimator_for(
 def train(data: Any, **keywords: Unpack[Keywords]) -> Classifier | Regressor:
     """Makes the run of `schuss train`, in which the labels decide between classes and amounts."""
     return estimator_for(*run_command(_native.train, data, keywords), keywords)
+
+
+def tune(data: Any, **keywords: Unpack[Keywords]) -> Classifier | Regressor:
+    """Searches settings and models within `time`. The best comes back fitted, with the search as `leaderboard_`."""
+    model, result = run_command(_native.tune, data, keywords)
+    board = Leaderboard(result)
+    estimator = estimator_for(model, result.summary(), {**keywords, **board.keywords})
+    estimator.leaderboard_ = board
+    return estimator
 
 
 def load(path: str | os.PathLike[str]) -> Classifier | Regressor:

@@ -139,3 +139,39 @@ class Comparison(PlottedResult):
         if self.baseline_loss:  # a descent that diverges must not flatten the others
             lowest = ax.dataLim.ymin
             ax.set_ylim(lowest - 0.05 * abs(self.baseline_loss - lowest), min(ax.get_ylim()[1], 2 * self.baseline_loss))
+
+
+class Leaderboard(PlottedResult):
+    """The candidates of a search. The `keywords` of each, added to those given, repeat it with `train`."""
+
+    def __init__(self, board: _native.Leaderboard) -> None:
+        super().__init__(board)
+        for line in [self._fields, *self.leaderboard]:
+            line["keywords"] = _keywords_of(line.options)
+
+    def _draw(self, ax: "Axes") -> None:
+        finished = [line for line in self.leaderboard if line.loss is not None]
+        for model in sorted({line.model for line in finished}):
+            ax.plot(
+                *zip(*((line.ended, line.loss) for line in finished if line.model == model), strict=True),
+                "o",
+                label=model,
+            )
+        for line in finished:
+            if line.default:
+                ax.axhline(line.loss, color="gray", linestyle=":", label="default run")
+        ax.set(xlabel="seconds", ylabel=self.metric.replace("_", " "))
+
+
+def _keywords_of(words: list[str]) -> dict[str, Any]:
+    """For the options that a search adds, which all have values."""
+    keywords: dict[str, Any] = {}
+    rest = iter(words)
+    for word in rest:
+        flag, _, value = word.partition("=")
+        name, value = flag[2:].replace("-", "_"), value or next(rest)
+        if name == "cross":
+            keywords.setdefault(name, []).append(value)
+        else:
+            keywords[name] = value if name == "model" else json.loads(f"[{value}]" if name == "hidden" else value)
+    return keywords

@@ -127,7 +127,7 @@ Model Learner::model() const {
     fail("there is no model yet: {}",
          target->classes.size() == 1 ? "every row so far has the same class" : "it diverged");
   }
-  model->vocabulary = std::make_shared<Vocabulary>(copy_of(*model->vocabulary));
+  model->vocabulary = std::make_shared<Vocabulary>(model->vocabulary->copy());
   return Model(std::make_shared<ModelData>(std::move(*model)));
 }
 

@@ -130,18 +130,10 @@ StreamStart start_stream(const Options& options, const ModelData& known) {
   start.follows_drift = update != Update::kPlain && !options.decay;
   if (options.update == Update::kPlain || !known.schema.layout().has_weight) start.weight_factor = 1;
   ModelData& model = start.model;
-  model.vocabulary = std::make_shared<Vocabulary>(copy_of(*known.vocabulary));
+  model.vocabulary = std::make_shared<Vocabulary>(known.vocabulary->copy());
   if (!options.no_scale)
     start.running_scales.emplace(model.schema, known.rows, model.vocabulary->scaled_slots(), model.scales);
   return start;
-}
-
-Vocabulary copy_of(const Vocabulary& vocabulary) {
-  ArchiveWriter writer;
-  writer(vocabulary);
-  Vocabulary copy;
-  ArchiveReader(writer.bytes())(copy);
-  return copy;
 }
 
 }  // namespace schuss

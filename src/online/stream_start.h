@@ -33,7 +33,4 @@ StreamStart start_stream(const Options& options, const Head& head, ThreadPool& p
 /// Goes on from a trained model, whose settings the options must have adopted.
 StreamStart start_stream(const Options& options, const ModelData& known);
 
-/// One that shares nothing with the original.
-Vocabulary copy_of(const Vocabulary& vocabulary);
-
 }  // namespace schuss

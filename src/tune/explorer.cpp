@@ -87,8 +87,9 @@ class Explorer {
   SharedTrial network() {
     constexpr size_t kManySlots = 20'000;
     Options options = given_;
-    const bool is_wide = problem_.shape().slots > kManySlots;
-    if (is_wide && !given_.model && given_.hidden.empty()) options.hidden = {32};
+    // Few rows take many passes, and many slots make each dear.
+    const bool starts_small = rows_ < 2000 || problem_.shape().slots > kManySlots;
+    if (starts_small && !given_.model && given_.hidden.empty()) options.hidden = {32};
     const SharedTrial start = start_with(ModelKind::kMlp, options);
     if (!start) return nullptr;
     Climb climb(contest_, start);
@@ -99,9 +100,9 @@ class Explorer {
       const auto resize = [&](double slowdown, const std::vector<uint64_t>& hidden) {
         return climb.tries(slowdown, [&](Options& changed) { changed.hidden = hidden; });
       };
-      if (is_wide) {
-        resize(3, {96, 32});
-      } else if (rows_ >= 1000 && resize(2.5, {256, 128})) {
+      if (starts_small) {
+        resize(3, {64, 32});
+      } else if (resize(2.5, {256, 128})) {
         resize(2, {256, 256, 256});
       } else {
         resize(0.5, {32});

@@ -8,12 +8,13 @@
 namespace schuss {
 namespace {
 
-/// The lowest of many losses owes something to luck. So even two standard errors below its estimate, a candidate's gain
-/// must not be a loss of more than a percent.
+/// The lowest of many losses owes something to luck. So even some standard errors below its estimate, a candidate's
+/// gain must not be a loss of more than a percent.
 bool is_surely_no_worse(const Trial& trial, const Trial& default_run) {
+  constexpr double kErrors = 2.5;
   constexpr double kTolerated = 0.01;
   const Estimate gain = trial.row_losses.gain_over(default_run.row_losses);
-  return gain.value - 2 * gain.error > -kTolerated * default_run.row_losses.mean().value;
+  return gain.value - kErrors * gain.error > -kTolerated * default_run.row_losses.mean().value;
 }
 
 std::string finding_of(const Leaderboard& board) {
