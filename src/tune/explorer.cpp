@@ -139,15 +139,18 @@ class Explorer {
 
   bool is_promising(const Climb& climb) const { return climb.best()->line.loss <= default_->line.loss; }
 
-  bool can_have(uint64_t knots) const {
+  bool can_have(const Climb& climb, uint64_t knots) const {
     constexpr size_t kMostRamps = 2500;
+    // Outside a network, each class has curves of its own.
+    const bool is_network = model_kind(climb.best()->options) == ModelKind::kMlp;
+    const size_t copies = is_network ? 1 : (problem_.target().loss_function().outputs + 1) / 2;
     return !given_.knots && knots > 0 && most_knots_ > 0 && 15 * knots <= rows_ &&
-           numbers_ * std::min(knots, most_knots_) <= kMostRamps;
+           numbers_ * std::min(knots, most_knots_) * copies <= kMostRamps;
   }
 
   void add_knots(Climb& climb, std::initializer_list<uint64_t> ladder) const {
     for (const uint64_t knots : ladder) {
-      if (!can_have(knots)) continue;
+      if (!can_have(climb, knots)) continue;
       const bool pays = climb.tries(1.5, [&](Options& options) { options.knots = knots; });
       if (knots >= most_knots_ || (!pays && knots > 3)) return;
     }
@@ -166,7 +169,7 @@ class Explorer {
       };
       bool pays = climb.tries(1.5, cross);
       // Numbers that need no curves may still need a surface rather than a product.
-      if (count == 2 && !climb.best()->options.knots && can_have(6)) {
+      if (count == 2 && !climb.best()->options.knots && can_have(climb, 6)) {
         pays |= climb.tries(2, [&](Options& options) {
           cross(options);
           options.knots = 6;

@@ -11,10 +11,11 @@ namespace {
 /// The lowest of many losses owes something to luck. So even some standard errors below its estimate, a candidate's
 /// gain must not be a loss of more than a percent.
 bool is_surely_no_worse(const Trial& trial, const Trial& default_run) {
-  constexpr double kErrors = 2.5;
+  // Folds learn from each other's rows, so their losses hang together and the error comes out too small.
+  const double errors = trial.line.fold_losses.size() > 1 ? 3 : 2.5;
   constexpr double kTolerated = 0.01;
   const Estimate gain = trial.row_losses.gain_over(default_run.row_losses);
-  return gain.value - kErrors * gain.error > -kTolerated * default_run.row_losses.mean().value;
+  return gain.value - errors * gain.error > -kTolerated * default_run.row_losses.mean().value;
 }
 
 std::string finding_of(const Leaderboard& board) {

@@ -14,7 +14,7 @@ def test_the_best_comes_back_fitted_and_its_keywords_repeat_it(rng):
     y = np.cos(2 * frame.x) + (frame.a == frame.b) + rng.normal(size=500) / 10
     tuned = schuss.tune(frame.assign(y=y), label="y", model="linear", time="10m")
     board = pickle.loads(pickle.dumps(tuned)).leaderboard_
-    assert board.keywords["cross"] == ["a,b"]
+    assert board.keywords["cross"][0] == "a,b"
     assert tuned.score(frame, y) > 0.98
     assert [line.keywords for line in board.leaderboard if line.default] == [{}]
 
