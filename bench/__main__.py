@@ -10,7 +10,7 @@ from bench import process
 from bench.context import Context
 from bench.datasets import Datasets
 from bench.scoreboard import Scoreboard, exit_status
-from bench.suites import convergence, features, lbfgs, models, scale, stored, stream
+from bench.suites import convergence, features, lbfgs, models, python, scale, stored, stream
 from bench.workloads import WORKLOADS
 
 SUITES = {
@@ -22,9 +22,26 @@ SUITES = {
     "network": models.run_network,
     "crosses": features.run_crosses,
     "lanes": features.run_lanes,
+    "fit": python.run_fit,
+    "predict": python.run_predict,
+    "rows": python.run_rows,
+    "parquet": python.run_parquet,
     "scale": scale.run,
 }
-DEFAULT_SUITES = ["stream", "stored", "lbfgs", "convergence", "factors", "network", "crosses", "lanes"]
+DEFAULT_SUITES = [
+    "stream",
+    "stored",
+    "lbfgs",
+    "convergence",
+    "factors",
+    "network",
+    "crosses",
+    "lanes",
+    "fit",
+    "predict",
+    "rows",
+    "parquet",
+]
 
 
 def parse_arguments() -> argparse.Namespace:

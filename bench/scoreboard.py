@@ -10,6 +10,7 @@ from bench.process import BenchError
 Side = tuple[str, float]
 
 SECONDS = "{:.3f} s"
+MICROSECONDS = "{:,.1f} us"
 MEBIBYTES = "{:.0f} MiB"
 NUMBER = "{:.6f}"
 
@@ -19,10 +20,10 @@ class Scoreboard:
         self.met = 0
         self.missed = 0
 
-    def faster(self, topic: str, ours: Side, theirs: Side, times: float) -> None:
+    def faster(self, topic: str, ours: Side, theirs: Side, times: float, unit: str = SECONDS) -> None:
         # A difference of two noisy times can come out negative, which proves nothing.
         ratio = theirs[1] / ours[1] if ours[1] > 0 else math.nan
-        self._judge(f"{_figures(topic, ours, theirs, SECONDS)} {ratio:8.2f}x  >= {times:g}x", ratio >= times)
+        self._judge(f"{_figures(topic, ours, theirs, unit)} {ratio:8.2f}x  >= {times:g}x", ratio >= times)
 
     def at_most(self, topic: str, ours: Side, theirs: Side, unit: str, times: float = 1) -> None:
         ratio = ours[1] / theirs[1]

@@ -26,6 +26,9 @@ class Learner {
   /// Returns the prediction from before the row was learned. Unless the options name the label, it is the last cell of
   /// the first row, and keeps that name.
   Prediction learn(Row row);
+  /// The same course in half the time, without the prediction. A bad row throws at once, but a descent that diverges
+  /// may do so only in a later call.
+  void add(Row row);
   /// `each`, which may be empty, gets that prediction for every row with a label, in order.
   RowsLeftOut learn(const Data& data, const OnPrediction& each = {});
 

@@ -21,7 +21,14 @@ class RowMaker {
     }
     PyObject* key = nullptr;
     PyObject* value = nullptr;
-    for (Py_ssize_t position = 0; PyDict_Next(mapping.ptr(), &position, &key, &value) != 0;) add(spelled(key), value);
+    for (Py_ssize_t position = 0; PyDict_Next(mapping.ptr(), &position, &key, &value) != 0;) {
+      if (PyFloat_CheckExact(value) && PyUnicode_CheckExact(key) && PyUnicode_IS_COMPACT_ASCII(key)) [[likely]] {
+        const std::string_view name(static_cast<const char*>(PyUnicode_DATA(key)), PyUnicode_GET_LENGTH(key));
+        cells_.push_back({name, PyFloat_AS_DOUBLE(value)});
+      } else {
+        add(spelled(key), value);
+      }
+    }
   }
 
   void add(std::string_view name, nb::handle value) {
@@ -31,7 +38,6 @@ class RowMaker {
     } else if (PyUnicode_Check(value.ptr())) {
       cell.text = spelled(value);
     } else if (PyBool_Check(value.ptr())) {
-      cell.number = value.ptr() == Py_True ? 1 : 0;
       cell.text = value.ptr() == Py_True ? "true" : "false";
     } else if (PyLong_Check(value.ptr())) {
       cell.number = PyLong_AsDouble(value.ptr());
@@ -96,13 +102,13 @@ using SharedLearner = Shared<Learner>;
 void learn_row(SharedLearner& learner, nb::handle row, std::string_view label_name, nb::handle label) {
   const auto turn = learner.lock();
   learner.rows.start(row);
-  if (std::ranges::count(learner.rows.row(), label_name, &Cell::name) > 0)
+  if (std::ranges::any_of(learner.rows.row(), [&](const Cell& cell) { return cell.name == label_name; }))
     fail(
         "the row has a column {}, which is the name of the label. Leave it out, or give the label another name with "
         "--label",
         in_quotes(label_name));
   learner.rows.add(label_name, label);
-  learner.engine.learn(learner.rows.row());
+  learner.engine.add(learner.rows.row());
 }
 
 RowsLeftOut learn_data(SharedLearner& learner, const Data& data) {
@@ -136,6 +142,7 @@ void bind_learner(nb::module_& module) {
       .def("learn", learn_data)
       .def("learn_row", learn_row, nb::arg(), nb::arg(), nb::arg().none())
       .def("predict_row", &SharedLearner::predict_row)
+      .def("classes", [](SharedLearner& self) { return in_turn<&Learner::summary>(self).model.classes; })
       .def("rows", in_turn<&Learner::rows>)
       .def("model", in_turn<&Learner::model>)
       .def("summary", in_turn<&Learner::summary>);

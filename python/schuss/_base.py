@@ -131,8 +131,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def learn_one(self, x: Mapping[Any, Any], y: Any) -> None:
         """Learns from one row, a dict of column names and values. Columns that it lacks are missing."""
-        state = vars(self).get("_state")
-        if state and state.learner:
+        state = getattr(self, "_state", None)
+        if state is not None and state.learner is not None:
             state.learner.learn_row(x, state.label, y)
             state.snapshot = None
             return
@@ -153,9 +153,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         spent = _FOR_WHOLE_RUNS | {keyword for keyword, option in OPTIONS.items() if option.group == "Columns"}
         if keywords.get("method") in ("batch", "lbfgs"):
             spent |= {"method", "update", "rate", "decay"}
-        if keywords.get("class_weight") == "balanced":
-            spent |= {"class_weight"}
-        return _native.Learner(state.model, make_options({k: v for k, v in keywords.items() if k not in spent}))
+        kept = {keyword: value for keyword, value in keywords.items() if keyword not in spent}
+        return _native.Learner(state.model, make_options(kept | {"classify": self._has_classes}))
 
     def _keywords(self) -> dict[str, Any]:
         given = ((keyword, getattr(self, keyword)) for keyword in self._defaults if keyword != "progress")

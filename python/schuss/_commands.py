@@ -57,12 +57,12 @@ def load(path: str | os.PathLike[str]) -> Classifier | Regressor:
 def curve(data: Any, **keywords: Unpack[Keywords]) -> LearningCurve:
     """Learns from samples of growing size: would more rows help?"""
     result = LearningCurve(run_command(_native.curve, data, keywords))
-    warn(result.warnings, stacklevel=2)
+    warn(result.warnings)
     return result
 
 
 def compare(data: Any, **keywords: Unpack[Keywords]) -> Comparison:
     """Races stochastic, mini-batch and batch descent."""
     result = Comparison(run_command(_native.compare, data, keywords))
-    warn(result.warnings, stacklevel=2)
+    warn(result.warnings)
     return result

@@ -1,6 +1,8 @@
 """The engine's failures and warnings, in Python's words."""
 
 import re
+import sys
+import traceback
 import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -65,11 +67,14 @@ def from_engine(kind: str, message: str, summary: _native.Summary | None) -> Err
     return error
 
 
-def warn(messages: Iterable[str], stacklevel: int = 3) -> None:
+def warn(messages: Iterable[str]) -> None:
+    """From the line that called into this package."""
     for message in messages:
-        warnings.warn(in_keywords(message), DataWarning, stacklevel=stacklevel + 1)
+        callers = (frame.f_globals.get("__package__") for frame, _ in traceback.walk_stack(sys._getframe()))
+        level = next((level for level, package in enumerate(callers, 1) if package != "schuss"), 1)
+        warnings.warn(in_keywords(message), DataWarning, stacklevel=level)
 
 
 def warn_of_skipped(left_out: _native.RowsLeftOut) -> None:
     if left_out.skipped:
-        warn([f"Skipped {left_out.skipped:,} of the rows. The first: {left_out.first_skipped}."], stacklevel=4)
+        warn([f"Skipped {left_out.skipped:,} of the rows. The first: {left_out.first_skipped}."])

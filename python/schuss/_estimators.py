@@ -41,13 +41,17 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row. A row that `skip_bad_rows` leaves out gets None."""
+        if (only := self._fitted().only_class()) is not None:
+            return only.repeat(np.shape(X)[0])
         indices, snapshot = self._predict(X, _native.PREDICTION)
         if self.skip_bad_rows and (indices < 0).any():
             return np.array([*snapshot.classes.tolist(), None], dtype=object)[indices]
-        return snapshot.classes[indices]
+        return snapshot.classes.take(indices)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """A column for each of `classes_`."""
+        if self._fitted().only_class() is not None:
+            return np.ones((np.shape(X)[0], 1))
         probabilities, snapshot = self._predict(X, _native.PROBABILITIES)
         return probabilities if snapshot.order is None else probabilities[:, snapshot.order]
 
@@ -71,7 +75,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     @property
     def classes_(self) -> NDArray[Any]:
-        return np.sort(self._fitted().current().classes)
+        only = self._fitted().only_class()
+        return np.sort(self._state.current().classes) if only is None else only
 
     @property
     def coef_(self) -> NDArray[np.float64]:

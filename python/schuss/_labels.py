@@ -87,9 +87,8 @@ def _encode(y: Any) -> tuple[NDArray[Any], list[str], np.dtype[Any]]:
     except pa.ArrowException as error:
         raise Error(f"Unknown label type: y must hold numbers alone or strings alone ({error})") from None
     if pa.types.is_dictionary(array.type):
-        array = array.cast(
-            pa.large_string() if pa.types.is_string_view(array.type.value_type) else array.type.value_type
-        )
+        levels = pa.large_string() if pa.types.is_string_view(array.type.value_type) else array.type.value_type
+        array = array.cast(pa.dictionary(array.type.index_type, levels)).cast(levels)
     if array.null_count > 0:
         raise Error(f"y contains NaN or another missing value, first at index {array.is_null().index(True)}")
     if pa.types.is_decimal(array.type):

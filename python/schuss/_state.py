@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from schuss import _native
 from schuss._labels import classes_from
@@ -40,6 +41,11 @@ class State:
             assert model is not None
             self.snapshot = Snapshot(model, self.class_type, self.width)
         return self.snapshot
+
+    def only_class(self) -> NDArray[Any] | None:
+        """Until a second class comes, a learner has no model."""
+        names = self.learner.classes() if self.learner and not self.snapshot else []
+        return classes_from(names, self.class_type) if len(names) == 1 else None
 
     def summary(self) -> Summary | None:
         return Summary(self.learner.summary()) if self.learner else self._summary

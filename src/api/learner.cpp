@@ -48,6 +48,13 @@ struct Learner::State {
 
   Stream::Call row_call{.each = [this](const Prediction& prediction) { keep(prediction); }, .needs_labels = true};
 
+  Stream::Call quiet_call{.needs_labels = true};
+
+  Stream& current() const {
+    stream->catch_up();
+    return *stream;
+  }
+
   void keep(const Prediction& prediction) {
     if (!std::ranges::equal(classes, prediction.classes))
       classes.assign(prediction.classes.begin(), prediction.classes.end());
@@ -73,12 +80,17 @@ Learner::~Learner() = default;
 Prediction Learner::learn(Row row) {
   state_->last = {};
   state_->row_call.tally = {};
-  state_->stream->learn({.rows = {&row, 1}}, state_->row_call);
+  state_->current().learn({.rows = {&row, 1}}, state_->row_call);
   return state_->last;
 }
 
+void Learner::add(Row row) {
+  state_->quiet_call.tally = {};
+  state_->stream->learn_soon({.rows = {&row, 1}}, state_->quiet_call);
+}
+
 RowsLeftOut Learner::learn(const Data& data, const OnPrediction& each) {
-  Stream& stream = *state_->stream;
+  Stream& stream = state_->current();
   const Options options = stream.options();
   // A copy, as the stream's own schema is replaced while it starts, and only then are its kinds settled.
   std::optional<Schema> known;
@@ -103,12 +115,12 @@ RowsLeftOut Learner::learn(const Data& data, const OnPrediction& each) {
 
 Prediction Learner::predict(Row row) {
   ReadTally tally;
-  state_->stream->predict({.rows = {&row, 1}}, state_->row_call.each, tally);
+  state_->current().predict({.rows = {&row, 1}}, state_->row_call.each, tally);
   return state_->last;
 }
 
 RowsLeftOut Learner::predict(const Data& data, const OnPrediction& each) {
-  Stream& stream = *state_->stream;
+  Stream& stream = state_->current();
   Input input(data, stream.options(), nullptr, stream.schema(), Pace::kLive);
   ReadTally tally;
   for (Chunk chunk; input.next(chunk);) {
@@ -117,10 +129,10 @@ RowsLeftOut Learner::predict(const Data& data, const OnPrediction& each) {
   return tally.left_out;
 }
 
-uint64_t Learner::rows() const { return state_->stream->rows(); }
+uint64_t Learner::rows() const { return state_->current().rows(); }
 
 Model Learner::model() const {
-  std::optional<ModelData> model = state_->stream->model();
+  std::optional<ModelData> model = state_->current().model();
   if (!model) {
     const Target* target = state_->stream->target();
     if (target == nullptr) fail("nothing is learned yet, so there is no model");
@@ -131,9 +143,9 @@ Model Learner::model() const {
   return Model(std::make_shared<ModelData>(std::move(*model)));
 }
 
-Summary Learner::summary() const { return summary_of(*state_->stream); }
+Summary Learner::summary() const { return summary_of(state_->current()); }
 
-std::string Learner::to_bytes() const { return bytes_of(*state_->stream); }
+std::string Learner::to_bytes() const { return bytes_of(state_->current()); }
 
 Learner Learner::from_bytes(std::string_view bytes) {
   auto state = std::make_unique<State>();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "api/plain_scorer.h"
 #include "api/scoring.h"
 #include "features/answers.h"
 #include "formats/reader.h"
@@ -12,6 +13,7 @@ namespace {
 
 /// Starting a thread takes about as long as this many chunks of arrays do.
 constexpr size_t kChunksForOneThread = 6;
+constexpr size_t kPartsForThreads = 6;
 
 void write_answers(const Target& target, double origin, Quantity quantity, const float* scores, size_t rows,
                    size_t width, double* out) {
@@ -38,6 +40,8 @@ struct Predictor::State {
   LabelCoding coding{};
   Featuriser featuriser{model->schema.layout(), model->scales, model->target, coding};
   Reader reader{model->schema, std::as_const(*model->vocabulary), labels, Purpose::kPredict, options.skip_bad_rows};
+  PlainScorer plain{*model};
+  std::vector<PlainScorer::Scratch> plain_scratches{};
   std::vector<Scored> scratches{};
   std::vector<Buffer<double>> answers{};
 
@@ -55,6 +59,33 @@ struct Predictor::State {
       out = std::fill_n(out, width, NAN);
     }
     write_up_to(block.records.size());
+  }
+
+  /// Returns SIZE_MAX, or else how many rows it answered before one that needs the general way.
+  size_t answer_plainly(std::span<const PlainScorer::Part> parts, Quantity quantity, size_t width, const Take& take) {
+    ThreadPool pool(parts.size() < kPartsForThreads ? 1 : options.threads.value_or(0));
+    plain_scratches.resize(std::max(plain_scratches.size(), pool.size()));
+    answers.resize(std::max(answers.size(), pipeline_depth(pool)));
+    std::atomic<bool> has_failed = false;
+    size_t rows = 0;
+    const auto transform = [&](Ticket ticket) {
+      const PlainScorer::Part& part = parts[ticket.index];
+      PlainScorer::Scratch& room = plain_scratches[ticket.worker];
+      const size_t good = plain.score(part, room) ? part.rows : 0;
+      write_answers(model->target, origin, quantity, room.scores.data(), good, width,
+                    scratch(answers[ticket.slot], good * width));
+    };
+    const auto consume = [&](Ticket ticket) {
+      if (has_failed || answers[ticket.slot].empty()) return has_failed.store(true);
+      take(answers[ticket.slot]);
+      rows += parts[ticket.index].rows;
+    };
+    Pipeline{.fetch = [&](Ticket ticket) { return ticket.index < parts.size() && !has_failed; },
+             .transform = transform,
+             .consume = consume,
+             .depth = pipeline_depth(pool)}
+        .run(pool);
+    return has_failed ? rows : SIZE_MAX;
   }
 };
 
@@ -74,6 +105,12 @@ size_t Predictor::width(Quantity quantity) const {
 
 RowsLeftOut Predictor::predict(const Data& data, Quantity quantity, const Take& take) {
   State& state = *state_;
+  size_t numbers_given = 0;
+  if (const std::vector<PlainScorer::Part> parts = state.plain.divide(data); !parts.empty()) {
+    const size_t rows = state.answer_plainly(parts, quantity, width(quantity), take);
+    if (rows == SIZE_MAX) return {};
+    numbers_given = rows * width(quantity);
+  }
   Input input(data, state.options, nullptr, &state.model->schema);
   const bool is_small = input.head_is_everything() && input.head().size() <= kChunksForOneThread;
   ThreadPool pool(is_small ? 1 : state.options.threads.value_or(0));
@@ -82,10 +119,14 @@ RowsLeftOut Predictor::predict(const Data& data, Quantity quantity, const Take& 
   const auto answer = [&state, quantity, this](const Chunk&, const Block& block, Ticket ticket) {
     state.answer(block, quantity, width(quantity), state.scratches[ticket.worker], state.answers[ticket.slot]);
   };
+  const auto give = [&](const Block&, Ticket ticket) {
+    const std::span<const double> numbers = state.answers[ticket.slot];
+    const size_t known = std::min(numbers_given, numbers.size());
+    numbers_given -= known;
+    take(numbers.subspan(known));
+  };
   state.reader.restart();
-  state.reader.read(input, pool, {.prepare = std::cref(answer), .consume = [&](const Block&, Ticket ticket) {
-                                    take(state.answers[ticket.slot]);
-                                  }});
+  state.reader.read(input, pool, {.prepare = std::cref(answer), .consume = std::cref(give)});
   return state.reader.left_out();
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "data/input_limits.h"
 #include "formats/binding.h"
 #include "formats/cells.h"
 #include "formats/dates.h"
@@ -36,7 +37,7 @@ uint32_t ColumnFinder::search(const Schema& schema, size_t position, std::string
 std::optional<double> number_in(const Cell& cell) {
   if (!std::isnan(cell.number)) return cell.number;
   const std::string_view text = trim(cell.text);
-  return is_missing_number(text) ? std::optional<double>(NAN) : read_number(text, '.');
+  return is_missing_number(text) ? std::optional<double>(NAN) : read_number_or_truth(text, '.');
 }
 
 std::string_view text_in(const Cell& cell, std::string& room) {
@@ -161,8 +162,13 @@ bool CellParser::add(Row row) {
   if (layout_.has_weight) record[Layout::kWeight] = std::bit_cast<uint32_t>(1.0F);
   record[label_word_] = 0;
   bool is_good = !reads_labels() || convert_label(record);
-  for (size_t j = 0; j < numbers_.size() && is_good; ++j)
-    is_good = convert_number(numbers_[j], record[layout_.first_number() + j]);
+  uint32_t* word = record + layout_.first_number();
+  for (const uint32_t field : numbers_) {
+    const double value = cells_[field]->number - setup_.schema.columns[field].origin;
+    *word = std::bit_cast<uint32_t>(static_cast<float>(value));
+    if (!(std::abs(value) <= kLargestNumber)) is_good = is_good && convert_number(field, *word);
+    ++word;
+  }
   if (!is_good || !convert_dates()) return false;
   layout_.has_entries ? begin_record_with_words() : static_cast<void>(block_->add_record(record_.size()));
   std::ranges::copy(record_, block_->words.data() + block_->starts.back());

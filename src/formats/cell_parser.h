@@ -13,7 +13,7 @@ class ColumnFinder {
  public:
   /// `position` is the cell's in its row. Returns kAbsent for a name of no column.
   uint32_t find(const Schema& schema, size_t position, std::string_view name) {
-    if (position < last_.size() && last_[position].name == name) [[likely]] {
+    if (position < last_.size() && is_same(last_[position].name, name)) [[likely]] {
       return last_[position].field;
     }
     return search(schema, position, name);
@@ -27,6 +27,13 @@ class ColumnFinder {
     uint32_t field;
   };
 
+  /// Names are short, and a call of memcmp would take longer.
+  static bool is_same(std::string_view a, std::string_view b) {
+    if (a.size() != b.size() || a.size() > 8) return a == b;
+    int difference = 0;
+    for (size_t i = 0; i < a.size(); ++i) difference |= a[i] ^ b[i];
+    return difference == 0;
+  }
   uint32_t search(const Schema& schema, size_t position, std::string_view name);
 
   std::vector<Found> last_;

@@ -91,6 +91,12 @@ std::optional<double> read_number(std::string_view cell, char point) {
   return (negative ? -*size : *size) / (percent ? 100 : 1);
 }
 
+std::optional<double> read_number_or_truth(std::string_view cell, char point) {
+  if (const std::optional<double> number = read_number(cell, point)) return number;
+  const std::string word = lower_case(cell.substr(0, 6));
+  return word == "true" || word == "false" ? std::optional<double>(word == "true" ? 1 : 0) : std::nullopt;
+}
+
 bool is_runaway_quote(std::string_view raw_cell) {
   const std::string_view cell = trim(raw_cell);
   if (!cell.starts_with('"') || cell.find('\n') == std::string_view::npos) return false;

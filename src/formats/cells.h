@@ -22,6 +22,9 @@ bool is_infinity(std::string_view cell);
 /// brackets. `point` is the decimal mark.
 std::optional<double> read_number(std::string_view cell, char point);
 
+/// A cell of a column that is known to hold numbers, where true and false are 1 and 0 too.
+std::optional<double> read_number_or_truth(std::string_view cell, char point);
+
 /// A quote opens the cell and swallows a line break, but does not close at its end: rows have run together.
 bool is_runaway_quote(std::string_view raw_cell);
 

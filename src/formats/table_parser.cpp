@@ -175,7 +175,7 @@ class TableParser : public Parser {
 
   std::optional<float> read_unusual_number(std::string_view cell, double origin) const {
     if (is_missing_number(cell)) return NAN;
-    const std::optional<double> value = read_number(cell, source_->point);
+    const std::optional<double> value = read_number_or_truth(cell, source_->point);
     return value ? to_stored(*value, origin) : std::nullopt;
   }
 

@@ -20,104 +20,7 @@ HWY_INLINE hn::Vec<D> load_numbers(D d, const uint32_t* words) {
   return hn::BitCast(d, hn::LoadU(hn::RebindToUnsigned<D>(), words));
 }
 
-template <class T, class D>
-HWY_INLINE hn::Vec<D> load_narrowed(D d, const char* from) {
-  const auto values = hn::LoadU(hn::Rebind<T, D>(), reinterpret_cast<const T*>(from));
-  if constexpr (hwy::IsSame<T, double>()) {
-    return hn::DemoteTo(d, values);
-  } else {
-    return values;
-  }
-}
-
-/// The last vector of a row overlaps the one before it, so that nothing beyond the row is read or written.
-template <class T, bool kShifts, class D>
-HWY_INLINE bool narrow_rows(D d, const ForeignRows rows, std::span<const double> origins, float limit, uint32_t* words,
-                            size_t stride) {
-  const hn::Rebind<double, D> wide;
-  const size_t last = origins.size() - hn::Lanes(d);
-  auto is_beyond = hn::FirstN(d, 0);
-  const char* row = rows.first;
-  for (size_t r = 0; r < rows.rows; ++r, row += rows.stride, words += stride) {
-    for (size_t next = 0; next < origins.size(); next += hn::Lanes(d)) {
-      const size_t j = HWY_MIN(next, last);
-      __builtin_prefetch(row + j * sizeof(T) + 2048);
-      auto values = load_narrowed<T>(d, row + j * sizeof(T));
-      if constexpr (kShifts && hwy::IsSame<T, double>()) {
-        values = hn::DemoteTo(
-            d, hn::Sub(hn::LoadU(wide, reinterpret_cast<const double*>(row) + j), hn::LoadU(wide, &origins[j])));
-      } else if constexpr (kShifts) {
-        values = hn::DemoteTo(d, hn::Sub(hn::PromoteTo(wide, values), hn::LoadU(wide, &origins[j])));
-      }
-      is_beyond = hn::Or(is_beyond, hn::Gt(hn::Abs(values), hn::Set(d, limit)));
-      hn::StoreU(values, d, reinterpret_cast<float*>(words + j));
-    }
-  }
-  return hn::AllFalse(d, is_beyond);
-}
-
-/// As many floats as a vector has doubles.
-using NarrowedFloats = hn::Rebind<float, hn::CappedTag<double, kLanes>>;
-
-/// Rows are copied in whole vectors, whose excess the next store overwrites. Only the last rows lack room to read it.
-template <class T, class D>
-HWY_INLINE void interleave_rows(D d, const SparseRows rows, size_t first, size_t end, size_t fixed_words,
-                                uint32_t* words, SparseExtremes& extremes) {
-  const hn::RebindToUnsigned<D> u;
-  auto highest = hn::Set(u, extremes.highest_index);
-  auto largest = hn::BitCast(u, hn::Set(d, extremes.largest_size));
-  words += first * (fixed_words + 1) + 2 * size_t{rows.starts[first]};
-  for (size_t r = first; r < end; ++r) {
-    const size_t start = rows.starts[r];
-    const size_t count = rows.starts[r + 1] - start;
-    words[fixed_words] = static_cast<uint32_t>(count);
-    words += fixed_words + 1;
-    for (size_t i = 0; i < count; i += hn::Lanes(d)) {
-      __builtin_prefetch(rows.indices + (start + i) * 4 + 1024);
-      const auto indices = hn::LoadU(u, reinterpret_cast<const uint32_t*>(rows.indices) + start + i);
-      highest = hn::Max(highest, indices);
-      hn::StoreU(hn::Add(indices, hn::Set(u, 1)), u, words + i);
-    }
-    for (size_t i = 0; i < count; i += hn::Lanes(d)) {
-      __builtin_prefetch(rows.values + (start + i) * sizeof(T) + 2048);
-      const auto values = load_narrowed<T>(d, rows.values + (start + i) * sizeof(T));
-      largest = hn::Max(largest, hn::BitCast(u, hn::Abs(values)));  // as integers, a NaN is larger than any number
-      hn::StoreU(hn::BitCast(u, values), u, words + count + i);
-    }
-    words += 2 * count;
-  }
-  extremes = {hn::GetLane(hn::MaxOfLanes(u, highest)), std::bit_cast<float>(hn::GetLane(hn::MaxOfLanes(u, largest)))};
-}
-
 }  // namespace
-
-bool narrow_kernel(const ForeignRows& rows, std::span<const double> origins, float limit, uint32_t* words,
-                   size_t stride) {
-  const NarrowedFloats d;
-  const bool shifts = std::ranges::any_of(origins, [](double origin) { return origin != 0; });
-  if (origins.size() < hn::Lanes(d)) {
-    return rows.are_doubles ? narrow_rows<double, true>(OneFloat(), rows, origins, limit, words, stride)
-                            : narrow_rows<float, true>(OneFloat(), rows, origins, limit, words, stride);
-  }
-  return rows.are_doubles ? narrow_rows<double, true>(d, rows, origins, limit, words, stride)
-         : shifts         ? narrow_rows<float, true>(d, rows, origins, limit, words, stride)
-                          : narrow_rows<float, false>(d, rows, origins, limit, words, stride);
-}
-
-SparseExtremes interleave_kernel(const SparseRows& rows, size_t fixed_words, uint32_t* words) {
-  const size_t count = rows.starts.size() - 1;
-  size_t safe = count;
-  while (safe > 0 && rows.starts[safe] + kLanes > rows.starts[count]) --safe;
-  SparseExtremes extremes{};
-  if (rows.are_doubles) {
-    interleave_rows<double>(NarrowedFloats(), rows, 0, safe, fixed_words, words, extremes);
-    interleave_rows<double>(OneFloat(), rows, safe, count, fixed_words, words, extremes);
-  } else {
-    interleave_rows<float>(Floats(), rows, 0, safe, fixed_words, words, extremes);
-    interleave_rows<float>(OneFloat(), rows, safe, count, fixed_words, words, extremes);
-  }
-  return extremes;
-}
 
 void standardise_kernel(Records records, const ColumnTransform& shared, std::span<const uint32_t> indicators,
                         float* rows, size_t stride) {
@@ -242,15 +145,6 @@ HWY_EXPORT(add_ramps_kernel);
 HWY_EXPORT(first_beyond_kernel);
 HWY_EXPORT(add_to_sums_kernel);
 HWY_EXPORT(scale_by_slot_kernel);
-HWY_EXPORT(narrow_kernel);
-HWY_EXPORT(interleave_kernel);
-
-bool narrow(const ForeignRows& rows, std::span<const double> origins, float limit, uint32_t* words, size_t stride) {
-  return HWY_DYNAMIC_DISPATCH(narrow_kernel)(rows, origins, limit, words, stride);
-}
-SparseExtremes interleave(const SparseRows& rows, size_t fixed_words, uint32_t* words) {
-  return HWY_DYNAMIC_DISPATCH(interleave_kernel)(rows, fixed_words, words);
-}
 
 size_t scale_by_slot(const uint32_t* slots, std::span<float> values, std::span<const float> factors, float limit) {
   return HWY_DYNAMIC_DISPATCH(scale_by_slot_kernel)(slots, values, factors, limit);

@@ -51,34 +51,6 @@ size_t first_beyond(const float* values, size_t count, float limit);
 /// that is larger in size than `limit`, and returns its position, or the number of values.
 size_t scale_by_slot(const uint32_t* slots, std::span<float> values, std::span<const float> factors, float limit);
 
-/// Rows of floats or doubles in a user's memory, which is aligned for their type but not padded.
-struct ForeignRows {
-  const char* first;
-  ptrdiff_t stride;  ///< In bytes.
-  size_t rows;
-  bool are_doubles;
-};
-
-/// Stores each value less its column's origin as a float, with `stride` words from row to row. Returns whether none
-/// is larger in size than `limit`.
-bool narrow(const ForeignRows& rows, std::span<const double> origins, float limit, uint32_t* words, size_t stride);
-
-/// The same for compressed sparse rows. Indices have 32 bits.
-struct SparseRows {
-  std::span<const uint32_t> starts;  ///< From 0, with one more than there are rows.
-  const char* indices;
-  const char* values;
-  bool are_doubles;
-};
-
-struct SparseExtremes {
-  uint32_t highest_index;
-  float largest_size;  ///< NaN if a value is.
-};
-
-/// Writes records: room for `fixed_words`, the number of entries, each index plus 1, and each value as a float.
-SparseExtremes interleave(const SparseRows& rows, size_t fixed_words, uint32_t* words);
-
 /// Weighted sums over the values that are present. Each array is padded to a multiple of kLanes.
 struct ColumnSums {
   double* weight;

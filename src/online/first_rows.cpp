@@ -275,9 +275,18 @@ Row FirstRows::cells(size_t row) const {
 }
 
 void FirstRows::fill(size_t first, size_t end, const ParseSetup& setup, Block& block) const {
+  std::optional<CellParser> parser;
+  fill(first, end, setup, parser, block);
+}
+
+void FirstRows::fill(size_t first, size_t end, const ParseSetup& setup, std::optional<CellParser>& kept,
+                     Block& block) const {
   if (keeps_records_) return fill_records(first, end, setup, block);
-  CellParser parser(setup);
-  for (uint32_t field = 0; field < setup.schema.columns.size(); ++field) parser.forgive(field);
+  if (!kept) {
+    kept.emplace(setup);
+    for (uint32_t field = 0; field < setup.schema.columns.size(); ++field) kept->forgive(field);
+  }
+  CellParser& parser = *kept;
   parser.begin(nullptr, block);
   for (size_t row = first; row < end; ++row) {
     if (parser.add(cells(row)) && setup.schema.has_weights_apart)

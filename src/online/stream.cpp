@@ -86,6 +86,7 @@ void Stream::adopt(std::shared_ptr<StreamModel> model, std::vector<uint32_t> ope
     return std::make_unique<Intake>(model->schema(), model->vocabulary(), model->labels(), purpose,
                                     options_.skip_bad_rows);
   };
+  kept_parser_.reset();
   learning_ = intake(Purpose::kLearn);
   predicting_ = intake(Purpose::kPredict);
   for (const uint32_t column : open_columns) {
@@ -119,17 +120,47 @@ std::span<Block> Stream::vet(Intake& intake, const Schema& schema, Arrival arriv
   return blocks;
 }
 
+std::span<Block> Stream::vet_new_rows(Arrival arrival, Call& call) const {
+  LabelGate gate;
+  const std::function<LabelGate()> make = [this] {
+    return gate_for_stream(model_->schema(), options_, model_->target().classes);
+  };
+  return vet(*learning_, model_->schema(), arrival, made_on_first_use(make, gate), call);
+}
+
+void Stream::learn_soon(Arrival arrival, Call& call) {
+  constexpr size_t kMostWaitingWords = 4096;
+  if (first_rows_) return learn(arrival, call);
+  bool has_news = false;  // a class, which the next rows must be vetted against
+  for (Block& block : vet_new_rows(arrival, call)) {
+    has_news = has_news || !block.open_labels.empty();
+    learning_->reader().complete(block);
+    const auto first_word = static_cast<uint32_t>(waiting_.words.size());
+    for (const uint32_t* record : block.records)
+      waiting_.starts.push_back(first_word + static_cast<uint32_t>(record - block.words.data()));
+    waiting_.words.resize(first_word + block.words.size());
+    std::ranges::copy(block.words, waiting_.words.data() + first_word);
+  }
+  if (has_news || waiting_.words.size() >= kMostWaitingWords) catch_up();
+}
+
+void Stream::catch_up() {
+  if (waiting_.starts.empty()) return;
+  waiting_.records.clear();
+  for (const uint32_t start : waiting_.starts) waiting_.records.push_back(&waiting_.words[start]);
+  waiting_.starts.clear();
+  Call call;
+  take(waiting_, call);
+  waiting_.words.clear();
+}
+
 void Stream::learn(Arrival arrival, Call& call) {
   if (first_rows_) {
     keep_first_rows(arrival, call);
     learn_first_rows(call);
     return;
   }
-  LabelGate gate;
-  const std::function<LabelGate()> make = [this] {
-    return gate_for_stream(model_->schema(), options_, model_->target().classes);
-  };
-  const std::span<Block> blocks = vet(*learning_, model_->schema(), arrival, made_on_first_use(make, gate), call);
+  const std::span<Block> blocks = vet_new_rows(arrival, call);
   if (call.before_change) call.before_change();
   for (Block& block : blocks) {
     learning_->reader().complete(block);
@@ -176,11 +207,12 @@ void Stream::keep_first_rows(Arrival arrival, Call& call) try {
   std::optional<Kinds> kinds;
   if (needs_kinds) kinds = first.infer(first.end().value_or(first.size()), false);
   const Schema& schema = kinds ? kinds->schema : model_->schema();
-  Vocabulary vocabulary(schema, 1);
-  Vocabulary labels = Vocabulary::for_labels();
+  std::optional<Vocabulary> vocabulary;
+  std::optional<Vocabulary> labels;
   std::optional<Intake> own;
-  Intake& intake =
-      kinds ? own.emplace(schema, vocabulary, labels, Purpose::kLearn, options_.skip_bad_rows) : *learning_;
+  Intake& intake = kinds ? own.emplace(schema, vocabulary.emplace(schema, 1), labels.emplace(Vocabulary::for_labels()),
+                                       Purpose::kLearn, options_.skip_bad_rows)
+                         : *learning_;
   const std::function<LabelGate()> make = [&] {
     Classes seen = first.classes(rows_);
     for (const std::string& name : classes_) seen.find_or_add(name);
@@ -243,10 +275,10 @@ void Stream::learn_first_rows(const Call& call) {
 
 void Stream::learn_kept(size_t end, const Call& call) {
   if (end == rows_) return;
-  Block block;
-  first_rows_->fill(rows_, end, {model_->schema(), model_->vocabulary(), model_->labels(), Purpose::kLearn}, block);
-  learning_->reader().complete(block);
-  model_->learn(block.records, {&history_, call.each ? &call.each : nullptr, seconds()});
+  first_rows_->fill(rows_, end, {model_->schema(), model_->vocabulary(), model_->labels(), Purpose::kLearn},
+                    kept_parser_, kept_block_);
+  learning_->reader().complete(kept_block_);
+  model_->learn(kept_block_.records, {&history_, call.each ? &call.each : nullptr, seconds()});
   rows_ = end;
 }
 

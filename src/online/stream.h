@@ -43,6 +43,10 @@ class Stream {
 
   /// Learns all rows or, if one is bad, none.
   void learn(Arrival arrival, Call& call);
+  /// The same for a call that wants no predictions. A few rows may wait for others, with which they take less time, so
+  /// catch_up() must come before any other use of the stream.
+  void learn_soon(Arrival arrival, Call& call);
+  void catch_up();
   /// Once it has started: parses the chunks that `next` gives on all threads, and stops at a bad row.
   void learn(const std::function<bool(Chunk&)>& next, Call& call, const std::function<void(const Block&)>& after_block);
   /// A row that is left out gets an empty prediction. It may run beside a learn() up to its before_change().
@@ -79,6 +83,7 @@ class Stream {
   void transfer(auto& archive);
   std::span<Block> vet(Intake& intake, const Schema& schema, Arrival arrival, const LabelGate& gate, Call& call) const;
   void check_counts(const Schema& schema, const Block& block) const;
+  std::span<Block> vet_new_rows(Arrival arrival, Call& call) const;
   void take(const Block& block, Call& call);
   void keep_first_rows(Arrival arrival, Call& call);
   void learn_first_rows(const Call& call);
@@ -104,6 +109,9 @@ class Stream {
 
   std::unique_ptr<Intake> learning_;
   std::unique_ptr<Intake> predicting_;
+  std::optional<CellParser> kept_parser_;  // for the first rows
+  Block kept_block_;
+  Block waiting_;
 };
 
 }  // namespace schuss

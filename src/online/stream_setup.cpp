@@ -34,7 +34,9 @@ std::unique_ptr<Stream> stream_from(const ModelFile& file, Options options, std:
   }
   if (!file.model)
     fail("{} is a checkpoint from before there was a model. Finish its run with --resume", printable(name));
+  const bool leaves_loss_open = options.classify && !options.loss;
   adopt_model_settings(file.model->settings, options);
+  if (leaves_loss_open && options.loss == Loss::kLogistic) options.loss.reset();  // so a third class may come
   check_named_columns(file.model->schema, options);
   if (join(options.class_weight, ",") == "balanced") {
     fail<UsageError>("{} was trained with --class-weight balanced, which a stream cannot keep up. Give the weights",

@@ -51,6 +51,17 @@ def test_dicts_frames_pickles_and_the_command_take_one_course(frame, command, tm
     np.testing.assert_allclose(by_rows.predict_proba(X), expected, atol=1e-5)
 
 
+def test_dicts_take_the_course_of_an_array_whenever_they_are_asked(rng):
+    X = rng.normal(size=(7000, 3))
+    y = np.where(np.arange(len(X)) < 6000, X[:, 0] > 0, np.digitize(X[:, 0], [0, 1]))
+    model = schuss.Classifier()
+    for x, label, asks in zip(X.tolist(), y, rng.random(len(X)) < 0.002, strict=True):
+        model.learn_one(row := dict(zip(["c1", "c2", "c3"], x, strict=True)), label)
+        if asks:
+            model.predict_one(row)
+    np.testing.assert_array_equal(model.predict_proba(X), schuss.Classifier().partial_fit(X, y).predict_proba(X))
+
+
 @pytest.mark.parametrize("start", ["fit", "partial_fit", "load"])
 def test_a_class_may_come_late(rng, tmp_path, start):
     y = rng.integers(0, 3, 6000)
@@ -77,7 +88,7 @@ def test_one_class_is_enough_to_predict(numbers):
 
 @pytest.mark.parametrize(
     "keywords",
-    [{}, {"passes": 3}, {"method": "lbfgs"}, {"class_weight": "balanced"}, {"categorical": ["age"]}],
+    [{}, {"passes": 3}, {"method": "lbfgs"}, {"class_weight": {"no": 1.2}}, {"categorical": ["age"]}],
     ids=str,
 )
 def test_learning_goes_on_from_any_fit(frame, keywords):

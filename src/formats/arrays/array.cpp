@@ -103,6 +103,16 @@ double Array::number(size_t row) const {
   return value;
 }
 
+std::optional<kernels::ForeignColumn> Array::floats(size_t first) const {
+  const ptrdiff_t size = type == NumberType::kFloat64   ? sizeof(double)
+                         : type == NumberType::kFloat32 ? sizeof(float)
+                                                        : 0;
+  if (kind != Kind::kNumbers || size == 0 || stride != size || validity != nullptr ||
+      reinterpret_cast<intptr_t>(values) % size != 0)
+    return std::nullopt;
+  return kernels::ForeignColumn{at(first), type == NumberType::kFloat64};
+}
+
 void Array::read_codes(size_t first, std::span<size_t> codes) const {
   with_type(type, [&]<class T>(T) {
     // NOLINTNEXTLINE(bugprone-signed-char-misuse): they are numbers
@@ -182,6 +192,16 @@ void Array::read_cells(size_t first, std::span<std::string_view> cells, Buffer<c
     const uintptr_t place = reinterpret_cast<uintptr_t>(cell.data()) - reinterpret_cast<uintptr_t>(start);
     cells[i] = (place < size && place + kKeyBytes <= size) || cell.size() >= kKeyBytes ? cell : copy(cell);
   }
+}
+
+std::optional<kernels::ForeignRows> ArrayBatch::float_rows(size_t first_row, size_t count, size_t first_column,
+                                                           size_t width) const {
+  const bool are_doubles = matrix.type == NumberType::kFloat64 && matrix.column_stride == sizeof(double);
+  const bool are_floats = matrix.type == NumberType::kFloat32 && matrix.column_stride == sizeof(float);
+  if (first_column + width > matrix.columns || !(are_doubles || are_floats)) return std::nullopt;
+  if ((reinterpret_cast<intptr_t>(matrix.values) | matrix.row_stride) % matrix.column_stride != 0) return std::nullopt;
+  const char* first = Array::of(matrix, first_column).values + static_cast<ptrdiff_t>(first_row) * matrix.row_stride;
+  return kernels::ForeignRows{first, matrix.row_stride, count, are_doubles};
 }
 
 size_t ArrayBatch::sparse_start(size_t row) const {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "kernels/foreign.h"
 #include "schuss/arrays.h"
 
 namespace cctz {
@@ -94,6 +95,8 @@ struct Array {
   /// NaN for a null. An instant is in seconds on its local clock. Not for text.
   void read_numbers(size_t first, std::span<double> numbers) const;
   double number(size_t row) const;
+  /// The values from a row on, if they are floats or doubles side by side and none is null.
+  std::optional<kernels::ForeignColumn> floats(size_t first) const;
   /// SIZE_MAX for a null. Throws for a code without a level.
   void read_codes(size_t first, std::span<size_t> codes) const;
   /// Any value as a cell of CSV would have it, and empty for a null. It may lie in `space`.
@@ -123,6 +126,9 @@ struct ArrayBatch {
   Array column(size_t position) const {
     return position < matrix.columns ? Array::of(matrix, position) : columns[position - matrix.columns];
   }
+  /// Part of the matrix, if it has floats or doubles that lie row by row.
+  std::optional<kernels::ForeignRows> float_rows(size_t first_row, size_t count, size_t first_column,
+                                                 size_t width) const;
   /// Where a row of the sparse matrix starts.
   size_t sparse_start(size_t row) const;
 };

@@ -13,6 +13,13 @@ namespace schuss {
 /// Gives batches in order, and then null.
 using NextBatch = std::function<std::shared_ptr<const ArrayBatch>()>;
 
+/// Batches that are all in memory.
+class BatchesInMemory : public Origin {
+ public:
+  virtual const Source& source() const = 0;
+  virtual std::span<const std::shared_ptr<ArrayBatch>> batches() const = 0;
+};
+
 /// `names` has one for each column, or only empty ones.
 Source array_source(std::string name, std::vector<std::string> names);
 

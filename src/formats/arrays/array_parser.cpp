@@ -10,7 +10,7 @@
 #include "formats/binding.h"
 #include "formats/dates.h"
 #include "formats/level_keys.h"
-#include "kernels/columns.h"
+#include "kernels/foreign.h"
 
 namespace schuss {
 namespace {
@@ -102,17 +102,10 @@ class ArrayParser : public SliceParser {
 
   /// For floats that lie row by row, as they do in a record. Returns false unless they do and all are good.
   bool copy_whole_rows(const Tile& tile, uint32_t* words) const {
-    const Matrix& matrix = tile.batch->matrix;
-    const bool are_doubles = matrix.type == NumberType::kFloat64 && matrix.column_stride == sizeof(double);
-    const bool are_floats = matrix.type == NumberType::kFloat32 && matrix.column_stride == sizeof(float);
-    if (!numbers_are_neighbours_ || plain_.back().position >= matrix.columns || !(are_doubles || are_floats))
-      return false;
-    if ((reinterpret_cast<intptr_t>(matrix.values) | matrix.row_stride) % matrix.column_stride != 0) return false;
-    const char* first = static_cast<const char*>(matrix.values) +
-                        static_cast<ptrdiff_t>(tile.first) * matrix.row_stride +
-                        plain_[0].position * matrix.column_stride;
-    return kernels::narrow({first, matrix.row_stride, tile.rows, are_doubles}, origins_, kLargestNumber, words,
-                           layout_.fixed_words());
+    const std::optional<kernels::ForeignRows> rows =
+        numbers_are_neighbours_ ? tile.batch->float_rows(tile.first, tile.rows, plain_[0].position, plain_.size())
+                                : std::nullopt;
+    return rows && kernels::narrow(*rows, origins_, kLargestNumber, words, layout_.fixed_words());
   }
 
   bool read_dates(const Tile& tile) {

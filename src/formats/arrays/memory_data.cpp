@@ -70,7 +70,7 @@ std::shared_ptr<const Source> for_request(const std::shared_ptr<const Source>& s
   return copy;
 }
 
-class BatchesOrigin : public Origin {
+class BatchesOrigin : public BatchesInMemory {
  public:
   BatchesOrigin(Source source, std::vector<std::shared_ptr<ArrayBatch>> batches, Targets targets)
       : batches_(std::move(batches)) {
@@ -84,6 +84,8 @@ class BatchesOrigin : public Origin {
     source_ = std::make_shared<Source>(std::move(source));
   }
 
+  const Source& source() const override { return *source_; }
+  std::span<const std::shared_ptr<ArrayBatch>> batches() const override { return batches_; }
   std::string name() const override { return source_->name; }
   std::optional<uint64_t> size() const override {
     return rows_ * 4 * std::max<size_t>(1, source_->first_record.size());

@@ -142,7 +142,7 @@ bool SliceParser::store_numbers(const Array& array, const Column& column, const 
   if (!array.holds_text()) array.read_numbers(tile.first, numbers);
   for (size_t r = 0; r < tile.rows && array.holds_text(); ++r) {
     const std::string_view cell = array.spell(tile.first + r, space);
-    const std::optional<double> value = is_missing_number(cell) ? NAN : read_number(cell, '.');
+    const std::optional<double> value = is_missing_number(cell) ? NAN : read_number_or_truth(cell, '.');
     numbers[r] = value.value_or(NAN);
     if (!value) reject_row(r, not_a_number(cell, remedy_for(column)));
   }

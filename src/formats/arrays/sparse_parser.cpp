@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "data/input_limits.h"
 #include "formats/arrays/array_parser.h"
-#include "kernels/columns.h"
+#include "kernels/foreign.h"
 
 namespace schuss {
 namespace {
