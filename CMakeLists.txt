@@ -55,6 +55,8 @@ file(GLOB program_sources CONFIGURE_DEPENDS apps/cli/*.cpp)
 add_executable(schuss ${program_sources})
 target_include_directories(schuss PRIVATE apps)
 target_link_libraries(schuss PRIVATE schuss_library CLI11::CLI11)
+include(apps/server/server.cmake)
+add_server(schuss)
 unite_by_folder(schuss)
 
 include(cmake/pyarrow.cmake)

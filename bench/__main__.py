@@ -10,7 +10,7 @@ from bench import process
 from bench.context import Context
 from bench.datasets import Datasets
 from bench.scoreboard import Scoreboard, exit_status
-from bench.suites import convergence, features, lbfgs, models, python, scale, stored, stream
+from bench.suites import convergence, drift, endurance, features, lbfgs, models, python, scale, serve, stored, stream
 from bench.workloads import WORKLOADS
 
 SUITES = {
@@ -26,22 +26,13 @@ SUITES = {
     "predict": python.run_predict,
     "rows": python.run_rows,
     "parquet": python.run_parquet,
+    "drift": drift.run,
+    "serve": serve.run,
+    "kills": endurance.run_kills,
+    "soak": endurance.run_soak,
     "scale": scale.run,
 }
-DEFAULT_SUITES = [
-    "stream",
-    "stored",
-    "lbfgs",
-    "convergence",
-    "factors",
-    "network",
-    "crosses",
-    "lanes",
-    "fit",
-    "predict",
-    "rows",
-    "parquet",
-]
+DEFAULT_SUITES = [name for name in SUITES if name not in ("scale", "soak")]  # which take many minutes
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -25,6 +25,10 @@ class Scoreboard:
         ratio = theirs[1] / ours[1] if ours[1] > 0 else math.nan
         self._judge(f"{_figures(topic, ours, theirs, unit)} {ratio:8.2f}x  >= {times:g}x", ratio >= times)
 
+    def at_least(self, topic: str, ours: Side, theirs: Side, unit: str, times: float = 1) -> None:
+        ratio = ours[1] / theirs[1]
+        self._judge(f"{_figures(topic, ours, theirs, unit)} {ratio:8.2f}x  >= {times:g}x", ratio >= times)
+
     def at_most(self, topic: str, ours: Side, theirs: Side, unit: str, times: float = 1) -> None:
         ratio = ours[1] / theirs[1]
         self._judge(f"{_figures(topic, ours, theirs, unit)} {ratio:9.5f}  <= {times:g}", ratio <= times)

@@ -12,6 +12,8 @@ find_library(BLIS_LIBRARY blis)
 need(BLIS_LIBRARY libblis-serial-dev)
 find_library(CCTZ_LIBRARY cctz)
 need(CCTZ_LIBRARY libcctz-dev)
+find_package(Boost 1.81 CONFIG QUIET)
+need(Boost_FOUND libboost1.81-dev)
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js /usr/local/share/javascript/chart.js
   DOC "Chart.js 3")
 need(CHART_JS libjs-chart.js)

@@ -3,15 +3,17 @@
 #include <CLI/CLI.hpp>
 
 #include "base/fail.h"
+#include "base/quantities.h"
 #include "base/text.h"
+#include "online/stream_setup.h"
 #include "schuss/schuss.h"
 
 namespace schuss::cli {
 namespace {
 
-void add_options(Command command, CLI::App& app, Options& options) {
+void add_options(const std::function<bool(const OptionSpec&)>& applies, CLI::App& app, Options& options) {
   for (const OptionSpec& spec : option_table()) {
-    if (!spec.applies_to(command)) continue;
+    if (!applies(spec)) continue;
     const std::string flag = fmt::format("{}--{}", spec.name == "output" ? "-o," : "", spec.name);
     const auto set = [&options, &spec](const CLI::results_t& values) {
       for (const std::string& value : values) set_option(options, spec.name, value);
@@ -26,6 +28,59 @@ void add_options(Command command, CLI::App& app, Options& options) {
     option->group(std::string(spec.group));
     if (spec.is_list()) option->take_all();
   }
+}
+
+uint64_t parse_count(std::string_view text, uint64_t most) {
+  const std::optional<uint64_t> count = to_whole_number(text);
+  if (!count || *count > most) fail<UsageError>("takes a whole number up to {}, not {}", most, in_quotes(text));
+  return *count;
+}
+
+void add_serve_options(CLI::App& app, Call& call) {
+  constexpr const char* kGroup = "Serving";
+  server::ServeOptions& serving = call.serving;
+  const auto add = [&](const std::string& flag, const char* type, const char* help,
+                       const std::function<void(const std::string&)>& set) {
+    const auto take = [flag, set](const CLI::results_t& values) {
+      try {
+        set(values.back());
+      } catch (const UsageError& error) {
+        fail<UsageError>("{} {}", flag, error.what());
+      }
+      return true;
+    };
+    app.add_option(flag, take, help)->type_name(type)->group(kGroup);
+  };
+  using Text = const std::string&;
+  add("--port", "N", "Default 8080. With 0 the system chooses.",
+      [&](Text text) { serving.port = static_cast<uint16_t>(parse_count(text, UINT16_MAX)); });
+  add("--host", "ADDRESS", "Default 127.0.0.1. Any but a loopback address needs a token.",
+      [&](Text text) { serving.host = text; });
+  add("--token-file", "FILE", "Holds the token that requests must bear. Default: SCHUSS_TOKEN, if that is set.",
+      [&](Text text) { call.token_file = text; });
+  app.add_flag_callback(
+         "--read-only", [&] { serving.is_read_only = true; }, "Only predict, and write no file.")
+      ->disable_flag_override()
+      ->group(kGroup);
+  add("--checkpoint-every", "TIME", "Save MODEL and shorten its log this often. Default 60s.",
+      [&](Text text) { call.options.checkpoint_every = parse_seconds(text); });
+  add("--feedback-window", "TIME", "How long a prediction waits for its label. Default 1h.",
+      [&](Text text) { serving.feedback_window = parse_seconds(text); });
+  add("--feedback-memory", "SIZE", "The memory for waiting predictions. Default 64M; 0 keeps none.",
+      [&](Text text) { serving.feedback_memory = parse_bytes(text); });
+  add("--max-body", "SIZE", "The largest request. Default 16M.",
+      [&](Text text) { serving.max_body = parse_bytes(text); });
+  add("--max-connections", "N", "Default 1024.",
+      [&](Text text) { serving.max_connections = parse_count(text, 1'000'000); });
+  add("--request-timeout", "TIME", "For sending a request, and for taking its response. Default 10s.",
+      [&](Text text) { serving.request_timeout = parse_seconds(text); });
+
+  // The content type gives the format, rows keep their order, and one bad row fails its request.
+  const auto applies = [](const OptionSpec& spec) {
+    return suits_lone_stream(spec) && spec.name != "format" && spec.name != "stream" && spec.name != "no-shuffle" &&
+           spec.name != "skip-bad-rows";
+  };
+  add_options(applies, app, call.options);
 }
 
 }  // namespace
@@ -43,7 +98,7 @@ std::optional<Call> parse_call(int argc, const char* const* argv) {
     if (takes_model) sub->add_option("MODEL", call.model, "A model file.")->required();
     if (command) sub->add_option("DATA", call.data, "Files, folders, or - for standard input.")->required();
     if (command != Command::kPredict) sub->add_flag("--json", call.json, "Print the result as one JSON object.");
-    if (command) add_options(*command, *sub, call.options);
+    if (command) add_options([&](const OptionSpec& spec) { return spec.applies_to(*command); }, *sub, call.options);
     return sub;
   };
   add_command("train", "Learn a model.", false, Command::kTrain);
@@ -57,6 +112,9 @@ std::optional<Call> parse_call(int argc, const char* const* argv) {
   add_command("compare", "Race stochastic, mini-batch and batch descent.", false, Command::kCompare);
   add_command("tune", "Search settings and models, and keep the best.", false, Command::kTune);
   add_command("pack", "Parse data once into a binary file that every command reads.", false, Command::kPack);
+  CLI::App* serve = app.add_subcommand("serve", "Predict and keep learning over HTTP.")->footer("");
+  serve->add_option("MODEL", call.model, "A model file, or where a new one is to be.")->required();
+  add_serve_options(*serve, call);
 
   try {
     app.parse(argc, argv);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "schuss/options.h"
+#include "server/serve.h"
 
 namespace schuss::cli {
 
@@ -16,6 +17,8 @@ struct Call {
   Options options;
   bool json = false;
   size_t top = 40;
+  server::ServeOptions serving;
+  std::optional<std::string> token_file;
 };
 
 /// Gives nothing if the line only asked for help or the version, which it prints. Throws UsageError.

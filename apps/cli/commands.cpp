@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 #include "api/paths.h"
 #include "base/file.h"
@@ -26,7 +27,7 @@ void warn_of_skipped(const RowsLeftOut& left_out) {
 }
 
 /// Set by Ctrl-C and by SIGTERM. A second signal ends the process at once.
-const std::atomic<bool>* stop_on_signals() {
+std::atomic<bool>* stop_on_signals() {
   static std::atomic<bool> stop{false};
   struct sigaction action{};
   action.sa_handler = [](int) { stop.store(true); };
@@ -113,6 +114,26 @@ void run_eval(const Call& call) {
   warn_of_skipped(evaluation.left_out);
 }
 
+std::optional<std::string> token_for(const Call& call) {
+  if (!call.token_file) {
+    const char* token = std::getenv("SCHUSS_TOKEN");  // NOLINT(concurrency-mt-unsafe): there is one thread so far
+    return token != nullptr ? std::optional(std::string(trim(token))) : std::nullopt;
+  }
+  std::string text(4096, '\0');
+  text.resize(File::open(*call.token_file).read_some(text));
+  return std::string(trim(text));
+}
+
+void run_serve(const Call& call) {
+  server::ServeOptions serving = call.serving;
+  serving.token = token_for(call);
+  const server::Console console{
+      .announce =
+          [&](std::string_view address) { print(fmt::format("Serving {} on {}\n", printable(call.model), address)); },
+      .tell = [](std::string_view news) { std::fputs(fmt::format("{}\n", news).c_str(), stderr); }};
+  server::serve(call.model, call.options, serving, console, *stop_on_signals());
+}
+
 void run_inspect(const Call& call) {
   const Inspection inspection = Model::load(call.model).inspect();
   print(call.json ? to_json(inspection) : to_text(inspection, call.top));
@@ -128,6 +149,7 @@ void run(const Call& call) {
   if (call.command == "pack") run_pack(call);
   if (call.command == "predict") run_predict(call);
   if (call.command == "eval") run_eval(call);
+  if (call.command == "serve") run_serve(call);
   if (call.command == "inspect") run_inspect(call);
 }
 

@@ -14,8 +14,8 @@ constexpr size_t kCheckedBytes = size_t{2} << 20;
 /// What a run of `train` does with files has no place here.
 const Options& without_files(const Options& options) {
   for (const OptionSpec& spec : option_table()) {
-    const bool is_for_runs = spec.name == "validate" || (spec.group == "Files and resources" && spec.name != "threads");
-    if (is_for_runs && spec.get(options)) fail<UsageError>("learning row by row takes no --{}", spec.name);
+    if (!suits_lone_stream(spec) && spec.name != "threads" && spec.get(options))
+      fail<UsageError>("learning row by row takes no --{}", spec.name);
   }
   return options;
 }

@@ -5,6 +5,7 @@
 #include "api/report_files.h"
 #include "base/archive.h"
 #include "base/fail.h"
+#include "base/file_lock.h"
 #include "base/text.h"
 #include "formats/files.h"
 #include "formats/inference.h"
@@ -108,6 +109,7 @@ Training train(const Data& data, const Options& given_options, const Observer& o
     std::vector<std::string> inputs = data.paths();
     if (options.validate) inputs.push_back(*options.validate);
     check_is_no_input(*options.output, inputs);
+    FileLock::check_is_free(*options.output);
     output.emplace(*options.output);
   }
   if (options.predictions) check_predictions_path(data, options);

@@ -44,6 +44,8 @@ File File::create(const std::string& path) {
   return {::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kOrdinary), path, "write"};
 }
 
+File File::open_to_change(const std::string& path) { return {::open(path.c_str(), O_RDWR | O_CLOEXEC), path, "write"}; }
+
 File File::standard_output() { return {fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "standard output", "write"}; }
 
 File File::temporary() {
@@ -122,6 +124,23 @@ void File::write(std::string_view bytes) {
     if (count < 0) fail_to("write");
     bytes.remove_prefix(static_cast<size_t>(count));
   }
+}
+
+void File::write_at(uint64_t offset, std::string_view bytes) {
+  if (lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) fail_to("write");
+  write(bytes);
+}
+
+void File::resize(uint64_t size) {
+  if (TEMP_FAILURE_RETRY(ftruncate(descriptor_, static_cast<off_t>(size))) != 0) fail_to("write");
+}
+
+void File::start_sync(uint64_t offset) const {
+  sync_file_range(descriptor_, static_cast<off_t>(offset), 0, SYNC_FILE_RANGE_WRITE);
+}
+
+void File::sync() {
+  if (fdatasync(descriptor_) != 0) fail_to("write");
 }
 
 AtomicFile::AtomicFile(const std::string& path) : file_(open(path)) {}

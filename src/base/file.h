@@ -15,6 +15,8 @@ class File {
   static File open(const std::string& path);
   /// Empties it if it exists.
   static File create(const std::string& path);
+  /// An existing one, to read and to write at any place.
+  static File open_to_change(const std::string& path);
   static File standard_output();
   /// A private file without a name in $TMPDIR, which the kernel removes however the process ends.
   static File temporary();
@@ -39,6 +41,12 @@ class File {
   size_t read_some_at(uint64_t offset, std::span<char> into) const;
   void read_at(uint64_t offset, std::span<char> into) const;
   void write(std::string_view bytes);
+  void write_at(uint64_t offset, std::string_view bytes);
+  void resize(uint64_t size);
+  /// Sends the bytes from there on towards the disk, so that sync() has less to wait for.
+  void start_sync(uint64_t offset) const;
+  /// Returns once the contents would survive a power cut.
+  void sync();
 
  private:
   friend class AtomicFile;

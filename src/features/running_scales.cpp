@@ -42,6 +42,7 @@ double RunningScales::Reach::admit(double& z, uint64_t rows, bool for_classes) {
 
 RunningScales::RunningScales(const Schema& schema, uint64_t rows, size_t scaled_slots, Scales& scales)
     : rows_(rows),
+      is_trained_(rows > 0),
       numbers_(schema.layout().numbers),
       scales_entries_(schema.format != Format::kCsv && scales.text_length == 0) {
   std::replace(scales.factor.begin(), scales.factor.begin() + std::ssize(numbers_), 0.0F, kUnset);
@@ -55,9 +56,10 @@ void RunningScales::unset_label_scale(Target& target) { target.scale = 1 / kUnse
 void RunningScales::follow(const Layout& layout, Records records, size_t scaled_slots, Batch& batch, Scales& scales,
                            Target& target, std::vector<Rescaling>& changes) {
   changes.clear();
-  if (layout.numbers > 0) follow_numbers(layout, records, target.has_classes(), batch, scales, changes);
+  const bool for_classes = target.has_classes() && !is_trained_;
+  if (layout.numbers > 0) follow_numbers(layout, records, for_classes, batch, scales, changes);
   if (!target.has_classes()) follow_label(layout, records, batch, target, changes);
-  if (scales_entries_) follow_entries(scaled_slots, target.has_classes(), batch, changes);
+  if (scales_entries_) follow_entries(scaled_slots, for_classes, batch, changes);
   if (changes.size() > 1) std::ranges::stable_sort(changes, {}, &Rescaling::row);
   rows_ += records.size();
 }
@@ -152,8 +154,9 @@ float RunningScales::EntryReach::admit(float& value, float& factor, bool for_cla
   return static_cast<float>(ratio);
 }
 
-void RunningScales::preview(const Layout& layout, Records records, const Scales& scales, bool for_classes,
+void RunningScales::preview(const Layout& layout, Records records, const Scales& scales, bool has_classes,
                             Batch& batch) const {
+  const bool for_classes = has_classes && !is_trained_;
   const auto before_widening = [](double value, double ratio) {
     return static_cast<float>(Rescaling{.ratio = static_cast<float>(ratio)}.is_leap() ? value : value * ratio);
   };

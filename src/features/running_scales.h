@@ -35,12 +35,14 @@ class RunningScales {
   void follow(const Layout& layout, Records records, size_t scaled_slots, Batch& batch, Scales& scales, Target& target,
               std::vector<Rescaling>& changes);
   /// Revises a batch that is only to be scored, so that its scores are those that follow() would lead to.
-  void preview(const Layout& layout, Records records, const Scales& scales, bool for_classes, Batch& batch) const;
+  void preview(const Layout& layout, Records records, const Scales& scales, bool has_classes, Batch& batch) const;
 
   /// Turns a copy of the running scales into those of a model.
   void fix(size_t scaled_slots, Scales& scales, const Target& target, LabelCoding& coding) const;
 
-  void serialize(auto& archive) { archive(rows_, numbers_, label_, scales_entries_, entry_factors_, entry_reaches_); }
+  void serialize(auto& archive) {
+    archive(rows_, is_trained_, numbers_, label_, scales_entries_, entry_factors_, entry_reaches_);
+  }
 
  private:
   /// One column's history, in units of its current scale.
@@ -76,6 +78,7 @@ class RunningScales {
   void follow_entries(size_t scaled_slots, bool for_classes, Batch& batch, std::vector<Rescaling>& changes);
 
   uint64_t rows_ = 0;
+  bool is_trained_ = false;  // its weights were fitted to far values too, so they are held back only as for amounts
   std::vector<Reach> numbers_;
   Reach label_;
   bool scales_entries_ = false;

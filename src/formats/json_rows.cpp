@@ -111,4 +111,12 @@ std::span<const Row> JsonRows::read_rows(std::string_view text, std::string_view
   return state.rows;
 }
 
+std::span<const Row> JsonRows::read_row_or_rows(std::string_view text, std::string_view key) {
+  const std::string_view start = trim(text);
+  if (!start.starts_with('{') || trim(start.substr(1)).starts_with(fmt::format("\"{}\"", key)))
+    return read_rows(text, key);
+  state_->rows.assign(1, read_row(text));
+  return state_->rows;
+}
+
 }  // namespace schuss

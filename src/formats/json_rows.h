@@ -31,6 +31,8 @@ class JsonRows {
   Row read_row(std::string_view text);
   /// An object whose only key is `key`, and whose value is an array of objects.
   std::span<const Row> read_rows(std::string_view text, std::string_view key);
+  /// The same, or one object that has no such key first.
+  std::span<const Row> read_row_or_rows(std::string_view text, std::string_view key);
 
  private:
   struct State;

@@ -139,7 +139,7 @@ void Reader::fill_in_slots(Block& block) {
   }
   growing_->cover_direct_slot(block.highest_direct_slot);
   const TokenList& sample = block.hashed_sample;
-  for (size_t i = 0; i < sample.size() && growing_->hashes(); ++i) {
+  for (size_t i = 0; i < sample.size() && growing_->hashes() && names_hashed_tokens_; ++i) {
     if (growing_->dictionary().find(sample.key(i)) == 0)
       growing_->hashed_names().vote(sample.key(i), sample.field(i), sample.text(i));
   }
@@ -157,7 +157,7 @@ void Reader::count_bad_rows(const Block& block) {
                                  : fmt::format(", {} {}", source.counts_rows ? "row" : "line", index + 1);
     std::string& message = tally_.left_out.first_skipped = fmt::format(
         "{}{}{}{}: {}", printable(source.name), line, bad.column.empty() ? "" : ", ", bad.column, bad.problem);
-    if (!skips_bad_rows_) fail<BadInput>("{}. To leave such rows out, pass --skip-bad-rows", message);
+    if (!skips_bad_rows_) fail<BadInput>("{}{}", message, kAdviceToSkip);
   }
   tally_.left_out.skipped += block.bad_rows.size();
 }

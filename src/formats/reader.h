@@ -19,6 +19,9 @@ class BadInput : public Error {
   using Error::Error;
 };
 
+/// Ends the message of a BadInput.
+inline constexpr std::string_view kAdviceToSkip = ". To leave such rows out, pass --skip-bad-rows";
+
 /// Sees each new spelling of a class, in order, and says what is wrong with it if anything is.
 using LabelGate = std::function<std::optional<std::string>(std::string_view)>;
 
@@ -63,6 +66,8 @@ class Reader {
   uint64_t rows() const { return tally_.rows; }
   const RowsLeftOut& left_out() const { return tally_.left_out; }
   const ReadTally& tally() const { return tally_; }
+  /// Which hashed tokens it samples for their names depends on where chunks end, which in a stream is up to timing.
+  void stop_naming_hashed_tokens() { names_hashed_tokens_ = false; }
   /// Goes on from there, and forgets the blocks that were screened but not completed.
   void restart(ReadTally tally = {});
 
@@ -77,6 +82,7 @@ class Reader {
   Vocabulary* growing_ = nullptr;
   Vocabulary& labels_;
   bool skips_bad_rows_;
+  bool names_hashed_tokens_ = true;
   std::vector<Worker> workers_;
   std::vector<Block> blocks_;
   std::unordered_set<uint64_t> admitted_;  // labels that wait for complete()

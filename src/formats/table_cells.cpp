@@ -16,7 +16,8 @@ using VisitRow = std::function<void(const TableRow&)>;
 void for_each_text_row(const Schema& schema, const Chunk& chunk, const VisitRow& visit) {
   const uint32_t label = schema.with_role(Role::kLabel).front();
   const std::vector<CellType> types(schema.columns.size());
-  const Binding binding = bind(schema, *chunk.source, Purpose::kLearn);
+  Binding binding = bind(schema, *chunk.source, Purpose::kLearn);
+  binding.header_fits_rows = binding.skips_header && binding.width > 1;  // the kinds are still open
   const char point = chunk.source->point;
   TableRows rows;
   rows.cut(chunk, binding, [](const char*, const std::string&, const std::string&) {});

@@ -12,9 +12,13 @@ using Lanes = float __attribute__((vector_size(kernels::kLanes * sizeof(float)),
 
 // How far one step would move a row's score towards its label if nothing damped it: through the intercept, and through
 // all features together. Levels drift faster than slopes. The first lane leaves the descent's score as it is.
-constexpr Lanes kInterceptRates = {0, 0.001F, 0.004F, 0.02F, 0.04F, 0.5F, 4, 16};
-constexpr Lanes kFeatureRates = {0, 0.008F, 0.05F, 0.3F, 0.005F, 0.06F, 0.4F, 6};
+constexpr Lanes kInterceptRates = {0, 0.001F, 0.004F, 0.02F, 0.04F, 1, 3, 24};
+constexpr Lanes kFeatureRates = {0, 0.008F, 0.05F, 0.3F, 0.005F, 0.04F, 0.5F, 2};
+// The fastest intercepts return to zero, which leaves what lasts to the features.
+constexpr Lanes kInterceptKept = {1, 1, 1, 1, 1, 0.99F, 0.98F, 0.99F};
+constexpr size_t kSlowRates = 3;  // the first ones remember hundreds of rows or more
 
+constexpr float kFarthestLogOdds = 12;
 constexpr float kRegretKept = 0.998F;
 constexpr float kTrust = 0.5F;  // a rate's share is in proportion to e^(-trust * regret)
 constexpr uint64_t kReviewRows = 1024;
@@ -27,16 +31,25 @@ Lanes* lanes_of(Buffer<float>& values) { return reinterpret_cast<Lanes*>(values.
 
 }  // namespace
 
-DriftTracker::DriftTracker(size_t columns, const kernels::LossFunction& loss, uint64_t idle_rows)
-    : columns_(columns), outputs_(loss.outputs), trial_end_(kFirstTrialRows), sleep_left_(idle_rows) {}
+DriftTracker::DriftTracker(size_t columns, bool has_slots, const kernels::LossFunction& loss, uint64_t idle_rows)
+    : columns_(columns),
+      has_slots_(has_slots),
+      outputs_(loss.outputs),
+      weights_(zeros<float>(weight_count())),
+      trial_end_(kFirstTrialRows),
+      sleep_left_(idle_rows) {}
 
 /// With many classes, features would cost too much, and the shares of the classes are what drifts most.
 bool DriftTracker::has_features() const { return outputs_ <= 32; }
 
-size_t DriftTracker::buckets() const { return has_features() ? 16384 / std::bit_ceil(outputs_) : 0; }
+size_t DriftTracker::buckets() const { return has_slots_ ? 16384 / std::bit_ceil(outputs_) : 0; }
+
+size_t DriftTracker::weight_count() const { return (has_features() ? columns_ + buckets() : 1) * outputs_ * kRates; }
 
 void DriftTracker::check() const {
-  expect_well_formed(regrets_.size() == kRates && columns_ < UINT32_MAX && outputs_ < UINT16_MAX);
+  expect_well_formed(regrets_.size() == kRates && rate_costs_.size() == kRates && columns_ < UINT32_MAX &&
+                     outputs_ < UINT16_MAX);
+  expect_well_formed(weights_.size() == weight_count());
 }
 
 /// Calls visit(weights, value) for each feature but the intercept.
@@ -46,7 +59,7 @@ void DriftTracker::for_each_feature(const kernels::Rows& rows, size_t row, const
   Lanes* dense = lanes_of(weights_) + outputs;
   const float* values = rows.dense + row * rows.stride;
   for (size_t j = 0, end = columns_ - 1; j < end; ++j) visit(dense + j * outputs, values[j]);
-  if (rows.starts == nullptr) return;
+  if (!has_slots_) return;
   Lanes* sparse = lanes_of(weights_) + columns_ * outputs;
   const size_t mask = buckets() - 1;
   for (size_t entry = rows.starts[row], end = rows.starts[row + 1]; entry < end; ++entry)
@@ -57,8 +70,6 @@ void DriftTracker::for_each_feature(const kernels::Rows& rows, size_t row, const
 float DriftTracker::score_row(const kernels::LossFunction& loss, const kernels::Rows& rows, size_t row, float* scores) {
   const size_t outputs = outputs_;
   const size_t width = loss.width();
-  const size_t features = has_features() ? columns_ + (rows.starts != nullptr ? buckets() : 0) : 1;
-  extend_with_zeros(weights_, features * outputs * kRates);
   scratch(by_output_, outputs * kRates);
   Lanes* sums = lanes_of(by_output_);
   for (size_t k = 0; k < outputs; ++k) sums[k] = lanes_of(weights_)[k] + scores[k];
@@ -87,7 +98,11 @@ float DriftTracker::score_row(const kernels::LossFunction& loss, const kernels::
   scores_.resize((kRates + 1) * width, 0);
   for (size_t k = 0; k < outputs; ++k) {
     float correction = 0;
+    // A far value times a fast weight must not make a row's cost outweigh hundreds of others.
+    const float centre = loss.kind == Loss::kLogistic ? 0 : scores[k];
+    const float reach = is_log_loss || loss.kind == Loss::kPoisson ? kFarthestLogOdds : INFINITY;
     for (size_t rate = 0; rate < kRates; ++rate) {
+      if (rate > 0) sums[k][rate] = std::clamp<float>(sums[k][rate], centre - reach, centre + reach);
       scores_[rate * width + k] = sums[k][rate];
       correction += shares_[rate] * (sums[k][rate] - scores[k]);
     }
@@ -108,7 +123,7 @@ void DriftTracker::learn_row(const kernels::LossFunction& loss, const kernels::R
   typical_cost_ += pace * (costs_[kRates] - typical_cost_);
   typical_length_ += pace * (length - typical_length_);
   own_cost_ += weight * costs_[kRates];
-  plain_cost_ += weight * costs_[0];
+  lanes_of(rate_costs_)[0] += lanes_of(costs_)[0] * weight;
   lanes_of(regrets_)[0] = lanes_of(regrets_)[0] * kRegretKept + (lanes_of(costs_)[0] - costs_[kRates]) * weight;
 
   // The implicit step, as in the descent: however high the rate, the score stops short of the label.
@@ -121,7 +136,7 @@ void DriftTracker::learn_row(const kernels::LossFunction& loss, const kernels::R
   Lanes* steps = lanes_of(by_output_);
   for (size_t k = 0; k < outputs; ++k) {
     for (size_t rate = 0; rate < kRates; ++rate) steps[k][rate] = slopes_[rate * width + k] * factor[rate];
-    lanes_of(weights_)[k] -= steps[k] * kInterceptRates;
+    lanes_of(weights_)[k] = lanes_of(weights_)[k] * kInterceptKept - steps[k] * kInterceptRates;
     steps[k] *= feature_rates;
   }
   if (length == 0) return;
@@ -156,17 +171,42 @@ void DriftTracker::correct(const kernels::LossFunction& loss, const kernels::Row
 }
 
 void DriftTracker::multiply_column(size_t column, float factor) {
-  for (size_t k = 0; k < outputs_ && has_features() && !weights_.empty(); ++k)
-    lanes_of(weights_)[(column + 1) * outputs_ + k] *= factor;
+  for (size_t k = 0; k < outputs_ && has_features(); ++k) lanes_of(weights_)[(column + 1) * outputs_ + k] *= factor;
 }
 
 void DriftTracker::multiply_all(float factor) {
   for (float& weight : weights_) weight *= factor;
   for (float& regret : regrets_) regret *= factor * factor;
+  for (float& cost : rate_costs_) cost *= factor * factor;
+  own_cost_ *= factor * factor;
   typical_cost_ *= factor * factor;
 }
 
-bool DriftTracker::is_gaining() const { return own_cost_ < (1 - kWorthwhileGain) * plain_cost_; }
+bool DriftTracker::is_gaining() const { return own_cost_ < (1 - kWorthwhileGain) * rate_costs_[0]; }
+
+size_t DriftTracker::best_slow_rate() const {
+  return static_cast<size_t>(std::min_element(rate_costs_.begin(), rate_costs_.begin() + kSlowRates) -
+                             rate_costs_.begin());
+}
+
+bool DriftTracker::has_lasting_gain() const {
+  constexpr float kClearGain = 0.15F;
+  return rate_costs_[best_slow_rate()] < (1 - kClearGain) * rate_costs_[0];
+}
+
+void DriftTracker::add_lasting_gain(Weights& weights) const {
+  const size_t rate = best_slow_rate();
+  const auto add = [&](float* to, size_t feature) {
+    for (size_t k = 0; k < outputs_; ++k) to[k] += weights_[(feature * outputs_ + k) * kRates + rate];
+  };
+  const kernels::Table<float> table = weights.table();
+  add(table.dense + weights.shape.intercept(), 0);
+  if (!has_features()) return;
+  for (size_t j = 0; j + 1 < columns_; ++j) add(table.dense + j * table.width, j + 1);
+  for (size_t slot = 1; slot < weights.shape.slots && has_slots_; ++slot) {
+    if (*table.slot(slot) != 0) add(table.slot(slot), columns_ + (slot & (buckets() - 1)));  // an unused one stays so
+  }
+}
 
 void DriftTracker::wake() {
   sleep_left_ = 0;
@@ -179,14 +219,15 @@ void DriftTracker::review() {
   if (!has_overflowed && (is_gaining() || rows_awake_ < trial_end_)) {
     if (rows_awake_ > trial_end_) last_sleep_ = 0;
     own_cost_ *= 0.75;
-    plain_cost_ *= 0.75;
+    lanes_of(rate_costs_)[0] *= 0.75F;
     return;
   }
   sleep_left_ = last_sleep_ = std::clamp(2 * last_sleep_, kTrialRows, kLongestSleep);
   std::ranges::fill(weights_, 0);
   std::ranges::fill(regrets_, 0);
   typical_cost_ = typical_length_ = 0;
-  own_cost_ = plain_cost_ = 0;
+  std::ranges::fill(rate_costs_, 0);
+  own_cost_ = 0;
   rows_awake_ = 0;
   trial_end_ = kTrialRows;
 }

@@ -6,6 +6,7 @@
 #include "base/archive.h"
 #include "base/buffer.h"
 #include "kernels/loss.h"
+#include "model/weights.h"
 
 namespace schuss {
 
@@ -16,7 +17,7 @@ class DriftTracker {
  public:
   DriftTracker() = default;
   /// `columns` counts the dense ones. It sleeps through the first `idle_rows`.
-  DriftTracker(size_t columns, const kernels::LossFunction& loss, uint64_t idle_rows);
+  DriftTracker(size_t columns, bool has_slots, const kernels::LossFunction& loss, uint64_t idle_rows);
 
   /// Corrects each row's scores, then learns from the row. Returns false if it slept through all.
   bool follow(const kernels::LossFunction& loss, const kernels::Rows& rows, float* scores);
@@ -31,10 +32,14 @@ class DriftTracker {
   void wake();
   /// Whether the corrections have lowered the loss of late.
   bool is_gaining() const;
+  /// Whether the descent has clearly fallen behind even a slow correction, which a model should then keep.
+  bool has_lasting_gain() const;
+  /// Adds that correction to the latest weights of a linear model.
+  void add_lasting_gain(Weights& weights) const;
 
   void serialize(auto& archive) {
-    archive(columns_, outputs_, weights_, regrets_, typical_cost_, typical_length_, rows_awake_, trial_end_,
-            sleep_left_, last_sleep_, own_cost_, plain_cost_);
+    archive(columns_, has_slots_, outputs_, weights_, regrets_, typical_cost_, typical_length_, rows_awake_, trial_end_,
+            sleep_left_, last_sleep_, own_cost_, rate_costs_);
     if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) check();
   }
 
@@ -43,6 +48,8 @@ class DriftTracker {
 
   bool has_features() const;
   size_t buckets() const;
+  size_t weight_count() const;
+  size_t best_slow_rate() const;
   void check() const;
   void for_each_feature(const kernels::Rows& rows, size_t row, const auto& visit);
   float score_row(const kernels::LossFunction& loss, const kernels::Rows& rows, size_t row, float* scores);
@@ -50,6 +57,7 @@ class DriftTracker {
   void review();
 
   uint64_t columns_ = 0;
+  bool has_slots_ = false;
   uint64_t outputs_ = 0;
   Buffer<float> weights_;                         // [intercept, dense columns, buckets of slots][output][rate]
   Buffer<float> regrets_ = zeros<float>(kRates);  // fading sums of each rate's cost over that of the mix
@@ -60,8 +68,8 @@ class DriftTracker {
   uint64_t trial_end_ = 0;
   uint64_t sleep_left_ = 0;
   uint64_t last_sleep_ = 0;
-  double own_cost_ = 0;  // fading sums
-  double plain_cost_ = 0;
+  float own_cost_ = 0;  // sums that fade over some thousand rows
+  Buffer<float> rate_costs_ = zeros<float>(kRates);
 
   // One row for each rate, and one for the mix
   Buffer<float> by_output_;

@@ -3,6 +3,7 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -13,13 +14,7 @@ namespace schuss {
 PredictionLog::PredictionLog(const std::string& path)
     : file_(path == "-" ? File::standard_output() : File::create(path)) {}
 
-void PredictionLog::add(const Prediction& prediction) {
-  if (has_header_) return write(prediction);
-  waiting_.push_back({prediction.amount,
-                      {prediction.classes.begin(), prediction.classes.end()},
-                      {prediction.probabilities.begin(), prediction.probabilities.end()},
-                      prediction.best});
-}
+void PredictionLog::add(const Prediction& prediction) { has_header_ ? write(prediction) : waiting_.add(prediction); }
 
 void PredictionLog::set_classes(std::vector<std::string> classes) {
   classes_ = std::move(classes);
@@ -27,7 +22,8 @@ void PredictionLog::set_classes(std::vector<std::string> classes) {
   text_ = "prediction";
   for (const std::string& name : classes_) text_ += "," + csv_cell("p_" + name);
   text_ += '\n';
-  for (const Waiting& row : std::exchange(waiting_, {})) write({row.amount, row.classes, row.probabilities, row.best});
+  for (size_t row = 0; row < waiting_.size(); ++row) write(waiting_[row]);
+  waiting_ = {};
 }
 
 void PredictionLog::write(const Prediction& prediction) {

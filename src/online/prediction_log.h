@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/file.h"
-#include "schuss/row.h"
+#include "online/held_predictions.h"
 
 namespace schuss {
 
@@ -21,19 +21,12 @@ class PredictionLog {
   void flush();
 
  private:
-  struct Waiting {
-    double amount;
-    std::vector<std::string> classes;
-    std::vector<float> probabilities;
-    size_t best;
-  };
-
   void write(const Prediction& prediction);
 
   File file_;
   bool has_header_ = false;
   std::vector<std::string> classes_;
-  std::vector<Waiting> waiting_;
+  HeldPredictions waiting_;
   std::string text_;
 };
 

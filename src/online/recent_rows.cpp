@@ -10,7 +10,7 @@ namespace schuss {
 
 void RecentRows::add(const Layout& layout, Records records, const float* costs, double unit) {
   constexpr uint64_t kEvery = 5;
-  constexpr size_t kMostRows = 256;
+  constexpr size_t kMostRows = 400;
   constexpr size_t kMostWords = size_t{1} << 18;
   for (size_t r = (kEvery - rows_ % kEvery) % kEvery; r < records.size(); r += kEvery) {
     Generation& young = generations_[1];
@@ -27,27 +27,33 @@ void RecentRows::add(const Layout& layout, Records records, const float* costs, 
   rows_ += records.size();
 }
 
+std::vector<const uint32_t*> RecentRows::records(const Layout& layout) const {
+  std::vector<const uint32_t*> records;
+  for (const Generation& generation : generations_) {
+    for (size_t at = 0; at < generation.words.size(); at += layout.words(records.back()))
+      records.push_back(&generation.words[at]);
+  }
+  return records;
+}
+
 bool RecentRows::tell_against(const Weights& weights, const Featuriser& featuriser) const {
+  std::vector<double> before = generations_[0].costs;
+  before.insert(before.end(), generations_[1].costs.begin(), generations_[1].costs.end());
+  if (before.empty()) return false;
+  const Batch batch = featuriser.batch_of(records(featuriser.layout));
+  expect_well_formed(batch.count == before.size());
+  Buffer<float> scores(batch.count * weights.shape.score_width());
+  Buffer<float> costs(batch.count);
+  score(weights, batch.rows(), scores.data());
+  kernels::costs(featuriser.target.loss_function(), batch.rows(), scores.data(), costs.data());
   double sum = 0;
   double squares = 0;
-  for (const Generation& generation : generations_) {
-    std::vector<const uint32_t*> records;
-    for (size_t at = 0; at < generation.words.size(); at += featuriser.layout.words(records.back()))
-      records.push_back(&generation.words[at]);
-    expect_well_formed(records.size() == generation.costs.size());
-    if (records.empty()) continue;
-    const Batch batch = featuriser.batch_of(records);
-    Buffer<float> scores(batch.count * weights.shape.score_width());
-    Buffer<float> costs(batch.count);
-    score(weights, batch.rows(), scores.data());
-    kernels::costs(featuriser.target.loss_function(), batch.rows(), scores.data(), costs.data());
-    for (size_t r = 0; r < batch.count; ++r) {
-      const double excess = batch.rows().weight(r) * (costs[r] * featuriser.target.cost_unit() - generation.costs[r]);
-      sum += excess;
-      squares += excess * excess;
-    }
+  for (size_t r = 0; r < batch.count; ++r) {
+    const double excess = batch.rows().weight(r) * (costs[r] * featuriser.target.cost_unit() - before[r]);
+    sum += excess;
+    squares += excess * excess;
   }
-  return sum > 2 * std::sqrt(squares);
+  return sum > 3 * std::sqrt(squares);
 }
 
 }  // namespace schuss

@@ -12,6 +12,8 @@ class RecentRows {
  public:
   /// `unit` converts the costs to the label's units.
   void add(const Layout& layout, Records records, const float* costs, double unit);
+  /// Valid until the next add().
+  std::vector<const uint32_t*> records(const Layout& layout) const;
   /// Whether these weights do clearly worse on the rows than the running ones did, although they have seen them.
   bool tell_against(const Weights& weights, const Featuriser& featuriser) const;
 

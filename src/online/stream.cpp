@@ -31,6 +31,12 @@ void check_early(const Options& options) {
               .l2 = options.l2.value_or(0)});
 }
 
+LabelGate gate_for_stream(const Schema& schema, const Options& options, Classes seen) {
+  Options settled;
+  settled.loss = options.positive ? options.loss.value_or(Loss::kLogistic) : options.loss;
+  return gate_for_new_labels(schema, settled, std::move(seen));
+}
+
 /// A gate copies the classes, which is wasted on the many calls that bring no new label.
 LabelGate made_on_first_use(const std::function<LabelGate()>& make, LabelGate& gate) {
   return [&make, &gate](std::string_view spelling) {

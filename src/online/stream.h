@@ -60,6 +60,8 @@ class Stream {
   /// Null before the first row.
   const Schema* schema() const { return model_ ? &model_->schema() : nullptr; }
   const Target* target() const { return model_ ? &model_->target() : nullptr; }
+  /// Whether predict() changes weights and puts them back, so that it cannot run beside model() and state().
+  bool predictions_touch_state() const { return model_ && model_->predictions_touch_state(); }
   bool is_following_drift() const { return model_ && model_->is_following_drift(); }
   /// Those that it has taken, and with them those of a trained model.
   uint64_t new_rows() const { return rows_; }

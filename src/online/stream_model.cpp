@@ -88,7 +88,8 @@ void StreamModel::gain_confidence() {
 }
 
 void StreamModel::restart_drift(uint64_t idle_rows) {
-  drift_.emplace(descent_->shape().columns, descent_->settings().loss, idle_rows);
+  const bool has_slots = layout_.has_entries || !model_.scales.categories.empty() || !model_.scales.crosses.empty();
+  drift_.emplace(descent_->shape().columns, has_slots, descent_->settings().loss, idle_rows);
 }
 
 void StreamModel::learn(Records records, const Audience& audience) {
@@ -129,6 +130,9 @@ void StreamModel::add_next_label(StreamHistory* history) {
   if (found == before) {
     if (found == 2 && target.loss != Loss::kSoftmax) widen_to_softmax(history);
     descent_->set_loss(target.loss_function());
+    constexpr float kRarity = 3;  // in log odds below an even share
+    if (found >= 2 && options_.update != Update::kPlain)
+      descent_->shift_intercept(-std::log(static_cast<float>(found)) - kRarity, found);
     model_.weights = Weights(descent_->shape().without_slots());
     predictions_.show_classes(target.classes, options_.positive);
     if (drift_ && target.loss == Loss::kSoftmax) restart_drift();
@@ -145,9 +149,8 @@ void StreamModel::widen_to_softmax(StreamHistory* history) {
   if (history == nullptr) return;
   history->watch.renumber_classes({1, 0, 2});
   history->watch.warn(
-      fmt::format("Row {} brought a third class, {}, so the loss became softmax. --loss logistic refuses a third{}.",
-                  with_commas(rows() + 1), in_quotes(target.classes.names()[2]),
-                  model_.schema.label_is_numeric ? ", and --loss squared takes the labels for amounts" : ""));
+      fmt::format("Row {} brought a third class, {}, so the loss became softmax. --loss logistic refuses it.",
+                  with_commas(rows() + 1), in_quotes(target.classes.names()[2])));
 }
 
 void StreamModel::learn_stretch(Records records, const Audience& audience) {
@@ -243,6 +246,23 @@ Batch StreamModel::Snapshot::sample() const {
   return Featuriser{model.schema.layout(), model.scales, model.target, coding}.batch_of(survey.sample);
 }
 
+/// The snapshot must have the fixed form of the running scales.
+void StreamModel::choose_weights(Snapshot& snapshot) const {
+  ModelData& model = snapshot.model;
+  if (drift_ && drift_->has_lasting_gain() && descent_->shape().is_linear()) {
+    model.weights = descent_->latest();
+    drift_->add_lasting_gain(model.weights);
+  } else {
+    model.weights = descent_->result();
+    LabelCoding coding = coding_;
+    std::tie(coding.low, coding.high) = std::pair(snapshot.coding.low, snapshot.coding.high);
+    const Featuriser featuriser{layout_, model.scales, model.target, coding};
+    if (!descent_->settings().averages || !recent_.tell_against(model.weights, featuriser)) return;
+    model.weights = descent_->latest();
+  }
+  snapshot.latest_rows = recent_.records(layout_);
+}
+
 StreamModel::Snapshot StreamModel::snapshot(bool takes_latest) const {
   Snapshot result{model_,
                   {.weight_factor = coding_.weight_factor},
@@ -251,13 +271,11 @@ StreamModel::Snapshot StreamModel::snapshot(bool takes_latest) const {
   model.rows = rows();
   if (running_scales_)
     running_scales_->fix(model.vocabulary->scaled_slots(), model.scales, model.target, result.coding);
-  LabelCoding running = coding_;
-  std::tie(running.low, running.high) = std::pair(result.coding.low, result.coding.high);
-  if (!takes_latest) model.weights = descent_->result();
-  const bool is_averaged = !takes_latest && descent_->settings().averages;
-  if (takes_latest ||
-      (is_averaged && recent_.tell_against(model.weights, {layout_, model.scales, model.target, running})))
+  if (takes_latest) {
     model.weights = descent_->latest();
+  } else {
+    choose_weights(result);
+  }
   model.weights.extend(model.vocabulary->slots());
 
   const std::optional<size_t> positive =

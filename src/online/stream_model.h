@@ -40,6 +40,8 @@ class StreamModel {
     ModelData model;  ///< It shares the running vocabulary.
     LabelCoding coding;
     Survey survey;
+    /// Filled where the model has left the earlier rows behind, and is to be judged on these.
+    std::vector<const uint32_t*> latest_rows;
 
     Batch sample() const;
   };
@@ -60,6 +62,7 @@ class StreamModel {
   ModelDescription describe() const;
   /// As a model sorts them.
   const std::vector<std::string>& classes() const { return predictions_.classes(); }
+  bool predictions_touch_state() const { return descent_->settings().rule.is_lazy(); }
   bool is_following_drift() const { return drift_ && drift_->is_gaining(); }
 
   /// Throws Divergence.
@@ -82,6 +85,7 @@ class StreamModel {
   void learn_stretch(Records records, const Audience& audience);
   void learn_tile(Records records, const kernels::Rows& rows, float scale, const Audience& audience);
   void keep_predictions(const Rescaling& change);
+  void choose_weights(Snapshot& snapshot) const;
   std::vector<Setting> settings() const;
   void restart_drift(uint64_t idle_rows = 0);
 

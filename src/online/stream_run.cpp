@@ -1,5 +1,7 @@
 #include "online/stream_run.h"
 
+#include <cmath>
+
 #include "base/fail.h"
 #include "base/text.h"
 #include "features/fit_target.h"
@@ -75,9 +77,6 @@ class StreamRun {
     expect_well_formed(mark.rows_before_input <= stream_->new_rows());
     if (!mark.opening.empty() && opening.starts_with(mark.opening)) {
       call_.rows_to_pass_over = stream_->new_rows() - mark.rows_before_input;
-      // A checkpoint lacks the votes on which hashed tokens to name. Reading the rows again casts the same ones.
-      if (mark.rows_before_input == 0 && stream_->new_rows() == stream_->rows())
-        stream_->running()->vocabulary().hashed_names() = {};
       return;
     }
     mark.rows_before_input = stream_->new_rows();
@@ -176,12 +175,12 @@ class StreamRun {
       validation = read_validation_file(session_, model.schema, *model.vocabulary, model.target, running->labels());
     code_classes(model.target, running->labels().names(), last.coding);
     weigh_classes(model.target, options_, {}, true, last.coding);
-    const std::vector<const uint32_t*> validation_rows =
-        validation ? validation->records() : std::vector<const uint32_t*>();
+    const std::vector<const uint32_t*> validation_rows = validation ? validation->records() : last.latest_rows;
 
     summary.rows = stream_->new_rows();
     summary.stop_reason = std::move(stop_reason);
     judge(session_, {.survey = last.survey, .coding = last.coding, .validation = validation_rows}, model);
+    if (!validation && !validation_rows.empty()) summary.verdict_rows = "of the latest training rows";
     summarise(last);
     if (summary.progressive_loss >= summary.trace.baseline && summary.warnings.empty() && summary.trace.baseline > 0) {
       session_.warn(
@@ -198,6 +197,11 @@ class StreamRun {
     session_.summary().rows = std::max(stream_->new_rows(), history.monitor.rows());
     session_.summary().passes = 1;
     summarise_run(session_, snapshot.model, history.monitor, snapshot.sample());
+    const Target& target = snapshot.model.target;
+    if (target.has_classes() && target.loss != Loss::kHinge && snapshot.model.rows == stream_->new_rows()) {
+      double& entropy = session_.summary().trace.baseline = 0;  // a sample tells little of a rare class
+      for (const double share : target.baseline) entropy -= share * std::log(share);
+    }
     history.watch.summarise(session_.summary());
   }
 

@@ -15,6 +15,11 @@ void check_stream_options(Options& options) {
 
 }  // namespace
 
+bool suits_lone_stream(const OptionSpec& spec) {
+  return spec.applies_to(Command::kTrain) && spec.group != "Files and resources" && spec.name != "validate" &&
+         spec.name != "passes" && spec.name != "shards";
+}
+
 std::unique_ptr<Stream> new_stream(Options options, std::vector<std::string> classes, bool takes_weights) {
   if (!classes.empty() && !takes_classes(options.loss.value_or(Loss::kLogistic)))
     fail<UsageError>("--loss {} is for amounts, and takes no classes", name_of(options.loss.value_or(Loss::kLogistic)));

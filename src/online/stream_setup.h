@@ -8,6 +8,9 @@
 
 namespace schuss {
 
+/// Whether an option of `train` means something without a run: not those for files, passes and the like.
+bool suits_lone_stream(const OptionSpec& spec);
+
 /// `classes` are those that are known to come.
 std::unique_ptr<Stream> new_stream(Options options, std::vector<std::string> classes = {}, bool takes_weights = false);
 /// Goes on from the stream in a checkpoint, or else from the model. `name` is for messages.

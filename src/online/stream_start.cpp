@@ -18,7 +18,9 @@ namespace {
 void read_head(const Head& head, StreamStart& start, Block& block) {
   ModelData& model = start.model;
   head.first_rows.fill(0, head.rows, {model.schema, *model.vocabulary, start.labels, Purpose::kLearn}, block);
-  Reader(model.schema, *model.vocabulary, start.labels, Purpose::kLearn, true).complete(block);
+  Reader reader(model.schema, *model.vocabulary, start.labels, Purpose::kLearn, true);
+  reader.stop_naming_hashed_tokens();
+  reader.complete(block);
 }
 
 Survey survey_of(const Options& options, const StreamStart& start, Records records) {
@@ -44,12 +46,25 @@ void soften_baseline(size_t rows, Target& target) {
 
 /// A column that has outrun its own names this early has a long tail, and hashing all of it saves every look-up.
 /// Returns null if there is no such column.
-std::shared_ptr<Vocabulary> with_long_tails_hashed(const Schema& schema, const Vocabulary& of_head) {
+std::shared_ptr<Vocabulary> with_long_tails_hashed(const Schema& schema, const Vocabulary& of_head, Records records) {
   auto vocabulary = std::make_shared<Vocabulary>(schema, of_head.bits());
   for (const uint32_t field : schema.with_role(Role::kCategory)) {
     if (of_head.names_in(field) > Vocabulary::kOwnNames || of_head.is_closed(field)) vocabulary->close(field);
   }
-  return vocabulary->hashes() ? vocabulary : nullptr;
+  if (!vocabulary->hashes()) return nullptr;
+  const Layout layout = schema.layout();
+  const TokenList& names = of_head.names();
+  std::vector<uint32_t> counts(names.size());
+  for (const uint32_t* record : records) {
+    for (const uint32_t slot : std::span(record + layout.first_category(), layout.categories)) {
+      const size_t name = slot - of_head.first_named();
+      constexpr uint32_t kMostVotes = 8;
+      if (name >= names.size() || ++counts[name] < 2 || counts[name] > kMostVotes) continue;
+      if (vocabulary->is_closed(names.field(name)))  // frequent levels keep their names, for inspect
+        vocabulary->hashed_names().vote(names.key(name), names.field(name), names.text(name));
+    }
+  }
+  return vocabulary;
 }
 
 double rate_for(const Options& options, const ModelData& model, const Survey& survey, const LabelCoding& coding,
@@ -114,7 +129,7 @@ StreamStart start_stream(const Options& options, const Head& head, ThreadPool& p
     start.running_scales.emplace(schema, 0, 0, model.scales);
   }
   if (head.extent != Head::Extent::kComplete) return start;
-  if (auto hashed = with_long_tails_hashed(schema, *model.vocabulary)) {
+  if (auto hashed = with_long_tails_hashed(schema, *model.vocabulary, block.records)) {
     model.vocabulary = std::move(hashed);
     read_head(head, start, block);
   }

@@ -38,6 +38,7 @@ class StreamWatch {
   std::vector<std::string> take_news() { return std::exchange(news_, {}); }
   void summarise(Summary& summary) const;
   bool looks_sorted() const;
+  uint64_t change_count() const { return change_count_; }
 
   void serialize(auto& archive) {
     archive(rows_, block_rows_, block_, class_rows_, class_totals_, last_label_, own_error_, repeat_error_, order_,

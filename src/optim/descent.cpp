@@ -328,9 +328,9 @@ void Descent::multiply_all(float factor) {
   }
 }
 
-void Descent::shift_intercept(float amount) {
+void Descent::shift_intercept(float amount, size_t output) {
   network_.forget_activations();
-  const size_t at = shape_.intercept();
+  const size_t at = shape_.intercept(output);
   dense_[at] += amount;
   average_.values[at] += amount;
   if (!settings_.rule.follows_leader()) return;

@@ -61,7 +61,7 @@ class Descent {
   void multiply_column(size_t column, float factor, float limit = INFINITY);
   void multiply_slot(size_t slot, float factor, float limit = INFINITY);
   void multiply_all(float factor);
-  void shift_intercept(float amount);
+  void shift_intercept(float amount, size_t output = 0);
 
   // For merge.h, where copies of a descent learn for it.
   kernels::Updater updater();

@@ -97,4 +97,9 @@ std::string to_html(const Comparison& comparison, std::string_view command_line)
   return page_with("compare", to_json(comparison), command_line, Json::object());
 }
 
+std::string live_page() {
+  std::string page = page_with("serve", R"({"label": ""})", "", Json::object());
+  return page.insert(page.find("script-src"), "connect-src 'self'; ");
+}
+
 }  // namespace schuss

@@ -15,5 +15,7 @@ std::string to_html(const Summary& summary, const Inspection& inspection, std::s
 std::string to_html(const LearningCurve& curve, std::string_view command_line);
 std::string to_html(const Comparison& comparison, std::string_view command_line);
 std::string to_html(const Leaderboard& board, const Inspection& inspection, std::string_view command_line);
+/// For a server. It holds no data, and asks its own origin for /status.
+std::string live_page();
 
 }  // namespace schuss

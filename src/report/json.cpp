@@ -126,6 +126,33 @@ std::string to_json(const Summary& summary) {
   return text_of(json);
 }
 
+std::string to_json(const ServerStatus& status, bool with_trace) {
+  const Summary& summary = status.summary;
+  const auto measured = [&](double cost) { return summary.rows > 0 ? Json(cost) : Json(); };
+  Json json = {{"state", status.state},
+               {"rows", status.rows},
+               {"stream_rows", summary.rows},
+               {"cost", measured(status.cost)},
+               {"window", summary.trace.window},
+               {"progressive_loss", measured(summary.progressive_loss)},
+               {"following_drift", status.follows_drift},
+               {"stream", findings_json(summary.stream.value_or(StreamFindings{}))},
+               {"rows_predicted", status.predicted_rows},
+               {"pending_predictions", status.pending_predictions},
+               {"uptime_seconds", status.seconds},
+               {"warnings", summary.warnings}};
+  if (!status.trouble.empty()) json["trouble"] = status.trouble;
+  if (!summary.model.columns.empty()) add_model(summary.model, json);
+  if (!with_trace) return text_of(json);
+  Json& trace = json["trace"] = Json::array();
+  for (const TracePoint& point : summary.trace.steps) trace.push_back({point.rows, point.cost});
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string json_string(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 std::string to_json(const LearningCurve& curve) {
   Json json = {{"more_data_helps", curve.more_data_helps},
                {"limit", curve.more_data_helps ? "variance" : "bias"},

@@ -12,10 +12,7 @@
 namespace schuss {
 
 /// For a first reading. Labels that were taken for two classes, because they were two numbers, must stay so.
-LabelGate gate_for_new_labels(const Schema& schema, const Options& options);
-/// For a stream that has seen these classes. Unless the options settle on two, it takes more.
-LabelGate gate_for_stream(const Schema& schema, const Options& options, Classes seen);
-
+LabelGate gate_for_new_labels(const Schema& schema, const Options& options, Classes seen = {});
 /// Refers to the classes.
 LabelGate gate_for_known_classes(const Classes& classes);
 

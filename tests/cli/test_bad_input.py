@@ -123,11 +123,11 @@ def test_a_second_header_is_no_row(schuss, cells, mode):
     [
         ("a,y\n1,2\n".encode("utf-16"), "UTF-16"),
         ("a,y\n1,2\n".encode("utf-16-le"), "not UTF-8"),
-        (b'{"a": 1, "y": 2}\n', "JSON"),
+        (b'{\n  "a": 1,\n  "y": 2\n}\n', "JSON Lines"),
         (b'[{"a": 1, "y": 2}]\n', "JSON"),
         (b"PK\x03\x04....", "zip"),
     ],
-    ids=["utf-16", "utf-16 without a mark", "json lines", "json", "zip"],
+    ids=["utf-16", "utf-16 without a mark", "json on many lines", "json", "zip"],
 )
 def test_other_kinds_of_file_are_refused_by_name(schuss, content, cause):
     assert cause in schuss.fails("train", schuss.write("data.csv", content), "--label", "y")

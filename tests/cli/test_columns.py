@@ -83,6 +83,11 @@ def test_kinds_come_from_all_rows_except_in_a_stream(schuss, name):
     for skipping in [(), ("--skip-bad-rows",)]:
         summary = schuss.train(*options, *skipping, "--passes", 1)
         assert (kinds(summary)["x"], summary["loss"], summary["rows"]) == (kind, loss, text.count("\n") - 1)
+    if name == "a third class":  # which a stream can take up
+        assert schuss.train(*options, "--stream")["loss"] == loss
+        options += ("--positive", "yes")
+        assert mentions([schuss.fails("train", *options, "--stream")], "data.csv, line 11", remedy)
+        return
     assert mentions([schuss.fails("train", *options, "--stream")], "data.csv, line 11", remedy)
     given = remedy.split() if "loss" in remedy else (remedy, "x")
     assert schuss.train(*options, "--stream", *given)["rows"] == summary["rows"]

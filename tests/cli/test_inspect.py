@@ -78,6 +78,8 @@ def test_libsvm_indices_never_collide(schuss):
 def test_a_huge_vocabulary_is_hashed_and_its_frequent_levels_are_named(schuss, mode):
     rare = 20_000
     levels = [f"r{i}" for i in range(rare // 2)] + [level for i in range(rare // 2) for level in (f"s{i}", "star")]
+    if mode:  # a stream names only what is frequent in its first rows
+        levels[:0] = ["star"] * 3
     labels = np.random.default_rng(0).normal(size=len(levels)).round(2) + [5 * (level == "star") for level in levels]
     data = schuss.write("data.csv", as_csv({"k": levels, "y": labels}))
     sizes = []

@@ -142,4 +142,4 @@ def test_every_task_trains_and_predicts(schuss, shared, name):
 
 def test_a_stream_follows_drift(schuss, shared):
     summary = schuss.train(shared / "streams/elec2.csv.gz", "--label", "class", "--stream")
-    assert summary["progressive_loss"] < 0.554  # VW's with its defaults
+    assert summary["progressive_loss"] <= 0.25  # VW has 0.554 with its defaults

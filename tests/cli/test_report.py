@@ -3,7 +3,9 @@
 import csv
 import shlex
 import shutil
+import threading
 from collections.abc import Callable, Iterator
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ import numpy as np
 import pytest
 from harness import Schuss
 from playwright.sync_api import Browser, Page, sync_playwright
+from serving import NEW, Server
 from sklearn.metrics import confusion_matrix, roc_auc_score
 from tasks import Task, amounts, classes, read_trace
 
@@ -183,3 +186,58 @@ def test_comparison(visit: Visit, tmp_path: Path) -> None:
     np.testing.assert_array_equal(by_passes["batch, rate 0.01"][:, 1], by_seconds["batch, rate 0.01"][:, 1])
     assert fits_a_phone(page)
     visit(*compare, "--rates", 1e20, "--batch-sizes", 1)
+
+
+def test_the_live_page_follows_a_server(serve: Callable[..., Server], browser: Browser) -> None:
+    token, label = "a-token-for-this-test-only", "<img src=x>"
+    server = serve("--label", label, "--loss", "logistic", env={"SCHUSS_TOKEN": token})
+    page = browser.new_page()
+    complaints: list[str] = []
+    page.on("console", lambda message: "401" in message.text or complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    page.goto(server.url)
+    page.get_by_label("Token").fill(token)
+    page.get_by_role("button", name="Connect").click()
+    page.get_by_text("Waiting for rows").wait_for()
+
+    authorised = {"Authorization": f"Bearer {token}"}
+    server.ok("/learn", [{"a": i % 7, label: int(i % 7 > 2) if i < 6000 else i % 2} for i in range(9000)], **authorised)
+    page.get_by_text("9,000").wait_for()
+    trace = server.ok("/status?trace=true", **authorised)["trace"]
+    assert series(page, "Convergence")["moving cost"].tolist() == trace
+    assert "Changes" in titles(page)
+    assert (page.locator("h1").inner_text(), page.locator("img").count()) == (f"Predicting {label}", 0)
+    assert fits_a_phone(page)
+    assert complaints == []
+    server.stop()
+    page.get_by_text("No answer from the server").wait_for()
+    page.close()
+
+
+class EmptyPage(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+
+
+def test_a_page_of_another_origin_cannot_teach_or_read(serve: Callable[..., Server], browser: Browser) -> None:
+    server = serve(*NEW)
+    with ThreadingHTTPServer(("127.0.0.1", 0), EmptyPage) as site:
+        threading.Thread(target=site.serve_forever, args=(0.01,)).start()
+        page = browser.new_page()
+        page.goto(f"http://127.0.0.1:{site.server_port}/")
+        site.shutdown()
+    script = """url => {
+        const body = '{"rows": [{"a": 1, "y": 1}]}';
+        const tries = [
+            fetch(`${url}/learn`, {method: "POST", body, mode: "no-cors"}),
+            fetch(`${url}/learn`, {method: "POST", body, headers: {"Content-Type": "application/json"}}),
+            fetch(`${url}/status`),
+        ];
+        return Promise.all(tries.map(attempt => attempt.then(response => response.text(), () => "")));
+    }"""
+    assert page.evaluate(script, server.url) == ["", "", ""]
+    page.close()
+    assert server.rows == 0
+    assert 'path="/learn",code="403"} 2' in server.request("GET", "/metrics").text  # they did arrive

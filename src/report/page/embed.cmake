@@ -18,7 +18,7 @@ endfunction()
 
 function(embed_report_page target)
   set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-  set(scripts dom.js charts.js common.js convergence.js train.js studies.js tune.js main.js)
+  set(scripts dom.js charts.js common.js convergence.js train.js studies.js tune.js serve.js main.js)
   list(TRANSFORM scripts PREPEND ${folder}/)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
     ${CHART_JS} ${scripts} ${folder}/report.css ${folder}/report.html)

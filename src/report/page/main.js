@@ -2,7 +2,8 @@
 
 {
   const report = JSON.parse(document.getElementById("data").textContent);
-  const page = { train: trainPage, curve: curvePage, compare: comparePage, tune: tunePage }[report.kind];
+  const pages = { train: trainPage, curve: curvePage, compare: comparePage, tune: tunePage, serve: servePage };
+  const page = pages[report.kind];
   document.title = `schuss ${report.kind}: ${report.result.label}`;
   document.getElementById("report").append(...page(report).filter(Boolean));
   drawFigures();

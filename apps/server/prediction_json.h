@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "schuss/row.h"
+
+namespace schuss::server {
+
+/// Writes predictions as JSON objects with the fields of `predict`.
+class PredictionJson {
+ public:
+  /// Leaves the object open, for further fields. A comma goes before any but the first of an array.
+  void begin(const Prediction& prediction, std::string& text);
+
+ private:
+  std::vector<std::string> classes_;
+  std::vector<std::string> values_;  // the same as JSON
+  std::vector<std::string> keys_;
+};
+
+}  // namespace schuss::server

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "formats/json_rows.h"
+#include "online/chunk_group.h"
+#include "online/intake.h"
+
+namespace schuss::server {
+
+/// The rows of a request, as it sent them.
+struct Body {
+  std::optional<Format> format;  ///< Empty for {"rows": [...]}.
+  std::string_view text;         ///< JsonRows::kPadding bytes after it must be readable.
+};
+
+/// Makes the text fit for a Body.
+std::string_view with_padding(std::string& text);
+
+/// Hands the bodies of one request after another to the readers that files go through.
+class RequestRows {
+ public:
+  /// Cells under the `ignored` names may hold anything.
+  RequestRows(Options options, std::vector<std::string> ignored);
+
+  /// Valid until the next call. Throws for a body that has not the shape of its format.
+  Arrival read(const Body& body, std::optional<Format> expected);
+
+ private:
+  Options options_;
+  JsonRows json_;
+  ChunkGroup group_;
+};
+
+}  // namespace schuss::server
