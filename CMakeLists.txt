@@ -59,6 +59,7 @@ include(apps/server/server.cmake)
 add_server(schuss)
 unite_by_folder(schuss)
 
+include(cmake/mpi.cmake)
 include(cmake/pyarrow.cmake)
 add_subdirectory(src/cuda)
 add_subdirectory(python)

@@ -7,11 +7,13 @@
 #include <cstdlib>
 
 #include "api/paths.h"
+#include "base/fail.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/progress_display.h"
 #include "report/json.h"
 #include "report/plain_text.h"
+#include "schuss/cluster.h"
 #include "schuss/schuss.h"
 #include "schuss/studies.h"
 
@@ -63,9 +65,12 @@ void print_run(const Call& call, const auto& result, const Summary& summary) {
   if (call.json && !output) warn(saved);
 }
 
-void run_train(const Call& call) {
+/// `cluster` may be null.
+void run_train(const Call& call, Cluster* cluster) {
   ProgressDisplay display;
-  const Summary summary = train(call.data, call.options, observer_for(display)).summary;
+  const Observer observer = observer_for(display);
+  const Summary summary = cluster != nullptr ? train(*cluster, call.data, call.options, observer).summary
+                                             : train(call.data, call.options, observer).summary;
   display.clear();
   print_run(call, summary, summary);
 }
@@ -108,8 +113,10 @@ void run_predict(const Call& call) {
   output.commit();
 }
 
-void run_eval(const Call& call) {
-  const Evaluation evaluation = Model::load(call.model).evaluate(call.data, call.options);
+void run_eval(const Call& call, Cluster* cluster) {
+  const Model model = Model::load(call.model);
+  const Evaluation evaluation =
+      cluster != nullptr ? evaluate(*cluster, model, call.data, call.options) : model.evaluate(call.data, call.options);
   print(call.json ? to_json(evaluation) : to_text(evaluation));
   warn_of_skipped(evaluation.left_out);
 }
@@ -139,16 +146,30 @@ void run_inspect(const Call& call) {
   print(call.json ? to_json(inspection) : to_text(inspection, call.top));
 }
 
+void run_as_rank(const Call& call) {
+  const bool trains = call.command == "train";
+  if (!trains && call.command != "eval")
+    fail<UsageError>("only train and eval run on several ranks. Run {} as one process", call.command);
+  // The launcher passes Ctrl-C on to all ranks, and the others must outlive it for rank 0 to save a checkpoint.
+  run_on_ranks(call.data, call.options, trains ? stop_on_signals() : nullptr,
+               [&](Cluster& cluster, const Options& own) {
+                 Call leading = call;
+                 leading.options = own;
+                 trains ? run_train(leading, &cluster) : run_eval(leading, &cluster);
+               });
+}
+
 }  // namespace
 
 void run(const Call& call) {
-  if (call.command == "train") run_train(call);
+  if (is_one_of_many_ranks()) return run_as_rank(call);
+  if (call.command == "train") run_train(call, nullptr);
   if (call.command == "curve") run_study(call, curve);
   if (call.command == "compare") run_study(call, compare);
   if (call.command == "tune") run_tune(call);
   if (call.command == "pack") run_pack(call);
   if (call.command == "predict") run_predict(call);
-  if (call.command == "eval") run_eval(call);
+  if (call.command == "eval") run_eval(call, nullptr);
   if (call.command == "serve") run_serve(call);
   if (call.command == "inspect") run_inspect(call);
 }

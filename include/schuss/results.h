@@ -166,11 +166,21 @@ struct StreamFindings {
   Metric against_last_label;          ///< Over all rows, each before its update. The baseline repeats the last label.
 };
 
+/// The rounds of one kind that a run on a cluster made, all together.
+struct RoundTally {
+  std::string step;
+  uint64_t rounds = 0;
+  double seconds = 0;
+  uint64_t request_bytes = 0;  ///< That each worker got.
+  uint64_t sum_bytes = 0;      ///< Of the largest sum that the driver got in each round.
+};
+
 struct Summary {
   ModelDescription model;
   uint64_t rows = 0;  ///< In one pass.
   RowsLeftOut left_out;
   std::vector<uint64_t> shard_rows;
+  std::vector<RoundTally> rounds;
   uint64_t passes = 0;
   double seconds = 0;
   double progressive_loss = 0;  ///< The mean over the first pass, without the penalty, in the label's units.

@@ -52,17 +52,12 @@ ModelDescription Model::describe() const { return data_->describe(); }
 
 Inspection Model::inspect() const { return inspect_model(*data_); }
 
-Evaluation Model::evaluate(const Data& data, const Options& options) const {
-  check_options(options, Command::kEval);
-  const std::shared_ptr<const ModelData> ready = ready_to_score(data_);
-  const ModelData& model = *ready;
-  ThreadPool pool(options.threads.value_or(0));
-  Input input(data, options, nullptr, &model.schema);
+void score_rows(const ModelData& model, const Options& options, ThreadPool& pool, Scorecard& scorecard,
+                const std::function<void(Reader&, const Reader::Stages&)>& read) {
   Vocabulary labels = Vocabulary::for_labels();
   LabelCoding coding;
   const Featuriser featuriser{model.schema.layout(), model.scales, model.target, coding};
   std::vector<Scored> parts(pipeline_depth(pool));
-  Scorecard scorecard(model.target);
 
   const auto prepare = [&](const Chunk&, const Block& block, Ticket ticket) {
     parts[ticket.slot].score(featuriser, block.records, model.weights);
@@ -76,12 +71,29 @@ Evaluation Model::evaluate(const Data& data, const Options& options) const {
     scorecard.add(part.batch.rows(), part.scores.data());
   };
   Reader reader(model.schema, std::as_const(*model.vocabulary), labels, Purpose::kEvaluate, options.skip_bad_rows);
-  reader.read(input, pool, {prepare, consume, gate_for_known_classes(model.target.classes)});
-  if (reader.rows() == 0) fail("{} has no rows with a label", input.name());
+  read(reader, {prepare, consume, gate_for_known_classes(model.target.classes)});
+}
+
+Evaluation evaluation_of(Scorecard& scorecard, const RowsLeftOut& left_out, std::string_view input_name) {
   Evaluation evaluation = scorecard.result();
-  if (std::isnan(evaluation.metrics.front().baseline)) fail("every row of {} has the weight 0", input.name());
-  evaluation.left_out = reader.left_out();
+  if (evaluation.rows == 0) fail("{} has no rows with a label", input_name);
+  if (std::isnan(evaluation.metrics.front().baseline)) fail("every row of {} has the weight 0", input_name);
+  evaluation.left_out = left_out;
   return evaluation;
+}
+
+Evaluation Model::evaluate(const Data& data, const Options& options) const {
+  check_options(options, Command::kEval);
+  const std::shared_ptr<const ModelData> ready = ready_to_score(data_);
+  ThreadPool pool(options.threads.value_or(0));
+  Input input(data, options, nullptr, &ready->schema);
+  Scorecard scorecard(ready->target);
+  RowsLeftOut left_out;
+  score_rows(*ready, options, pool, scorecard, [&](Reader& reader, const Reader::Stages& stages) {
+    reader.read(input, pool, stages);
+    left_out = reader.left_out();
+  });
+  return evaluation_of(scorecard, left_out, input.name());
 }
 
 RowsLeftOut Model::predict(const Data& data, const std::function<void(std::string_view)>& write,

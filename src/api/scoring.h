@@ -3,6 +3,8 @@
 #include <memory>
 
 #include "features/featuriser.h"
+#include "formats/reader.h"
+#include "metrics/scorecard.h"
 #include "model/scores.h"
 #include "train/model_data.h"
 
@@ -21,5 +23,11 @@ struct Scored {
 
 /// The same model with the factors of its sparse values moved into its weights, which saves a look-up for each value.
 std::shared_ptr<const ModelData> ready_to_score(const std::shared_ptr<const ModelData>& model);
+
+/// Adds the rows that `read` gives a reader to the scorecard.
+void score_rows(const ModelData& model, const Options& options, ThreadPool& pool, Scorecard& scorecard,
+                const std::function<void(Reader&, const Reader::Stages&)>& read);
+/// Throws unless some row counts.
+Evaluation evaluation_of(Scorecard& scorecard, const RowsLeftOut& left_out, std::string_view input_name);
 
 }  // namespace schuss

@@ -1,3 +1,5 @@
+#include "api/train.h"
+
 #include <algorithm>
 #include <filesystem>
 
@@ -14,6 +16,7 @@
 #include "schuss/schuss.h"
 #include "train/settings.h"
 #include "train/stepper.h"
+#include "train/stored_rows.h"
 #include "train/stored_run.h"
 
 namespace schuss {
@@ -95,12 +98,25 @@ std::string advice_for_divergence(const Options& options) {
   fail<Interrupted>("interrupted. To go on, run the same command with --resume {}", printable(*path));
 }
 
+void adapt_to_cluster(const RemoteRows& remote, const Resumption& resumption, Options& options) {
+  if (options.stream || options.follow)
+    fail<UsageError>("a stream is learned in order by one process, and so not on a cluster. Leave out --stream");
+  if (resumption.run && !resumption.run->progress.empty() && !options.shards)
+    fail<UsageError>("the checkpoint's run had no shards, so it can go on only in one process");
+  options.shards = options.shards.value_or(remote.usual_shards());
+}
+
 }  // namespace
 
-Training train(const Data& data, const Options& given_options, const Observer& observer) {
+Training train(const Data& data, const Options& options, const Observer& observer) {
+  return train_on(nullptr, data, options, observer);
+}
+
+Training train_on(RemoteRows* remote, const Data& data, const Options& given_options, const Observer& observer) {
   Options options = given_options;
   std::string start;
   const Resumption resumption = read_resumption(data, options, start);
+  if (remote != nullptr) adapt_to_cluster(*remote, resumption, options);
   if (!resumption.run || resumption.run->progress.empty()) options.stream = is_stream(data, options);
   check_options(options, Command::kTrain);
   if (options.validate) list_files({*options.validate});  // a stream reads it last, when its own rows are gone
@@ -118,6 +134,7 @@ Training train(const Data& data, const Options& given_options, const Observer& o
   ReportFiles reports(Command::kTrain, data, options);
 
   Session session(options, observer, std::move(start));
+  session.use(remote);
   Summary& summary = session.summary();
   warn_of_unused_checkpoint(session, resumption);
   auto model = std::make_shared<ModelData>();

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/random.h"
+#include "data/dealing.h"
 #include "data/schema.h"
 #include "kernels/columns.h"
 
@@ -27,7 +28,11 @@ class RowSample {
  public:
   RowSample(const Layout& layout, uint64_t seed, size_t most_rows, size_t most_bytes);
 
+  /// For the rows of one shard, of an input of this size. It keeps few more than the sample of all shards will have.
+  void limit_to(Hand hand, uint64_t all_rows, uint64_t all_bytes);
   void add(kernels::Records records);
+  /// The samples of all shards add up to the sample of the input.
+  void merge(const RowSample& other);
   /// In the order of rank, which is a random order. Valid until the next add().
   std::vector<const uint32_t*> records() const;
   /// The rank of records()[index].
@@ -45,10 +50,12 @@ class RowSample {
     void serialize(auto& archive) { archive(rank, start); }
   };
 
-  void thin();
+  void keep(uint64_t rank, const uint32_t* record);
+  void drop_higher_ranks();
 
   Layout layout_;
   RowRanks ranks_;
+  Hand hand_;
   size_t most_rows_;
   size_t most_words_;
   uint64_t seen_ = 0;

@@ -62,6 +62,23 @@ uint32_t Vocabulary::reserve_for_crosses(uint32_t count) {
   return first;
 }
 
+// Having seen more, this one runs out of names no later than `later` did, so every token that it would name is there.
+void Vocabulary::continue_with(const Vocabulary& later) {
+  expect_well_formed(later.fields() == fields());
+  for (size_t i = 0; i < later.names_.size(); ++i)
+    add(later.names_.key(i), later.names_.field(i), later.names_.text(i));
+  for (uint32_t field = 0; field < fields(); ++field) {
+    if (later.is_closed(field)) close(field);
+  }
+  cover_direct_slot(later.direct_slots_ - 1);
+  const TokenList frequent = later.hashed_names_.winners();
+  TokenList hashed_here;
+  for (size_t i = 0; i < frequent.size(); ++i) {
+    if (dictionary().find(frequent.key(i)) == 0) hashed_here.add(frequent.key(i), frequent.field(i), frequent.text(i));
+  }
+  hashed_names_.add_winners(hashed_here);
+}
+
 void Vocabulary::close(uint32_t field) {
   hashes_ = true;
   std::atomic_ref(fields_[field].closed).store(1, std::memory_order_release);

@@ -53,6 +53,8 @@ class Vocabulary {
   /// The token's slot, which is new if the token is.
   uint32_t add(uint64_t key, uint32_t field, std::string_view text);
   void close(uint32_t field);
+  /// Gives the names that reading on would have given. `later` started empty on the rows that follow.
+  void continue_with(const Vocabulary& later);
   /// Returns the first of `count` slots that follow the names so far and a little room for more. No token may have
   /// been hashed yet.
   uint32_t reserve_for_crosses(uint32_t count);

@@ -25,8 +25,10 @@ namespace schuss {
 
 struct Site;
 
-/// The first two are over shards, and so is kSurvey. The rest are over shares of the input.
 enum class RoundKind : uint8_t { kGradient, kDescent, kSurvey, kProfile, kRead, kScore };
+
+/// Such a round has one sum for each share of the input, in place of each shard.
+constexpr bool is_over_input(RoundKind kind) { return kind >= RoundKind::kProfile; }
 
 template <class Sum>
 using Emit = std::function<void(Sum)>;

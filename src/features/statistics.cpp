@@ -53,6 +53,13 @@ Moments ColumnStatistics::moments(size_t column) const {
   return {weight, mean, std::sqrt(std::max(0.0, squares_[column] / weight - mean * mean)), low_[column], high_[column]};
 }
 
+void Magnitudes::merge(const Magnitudes& other) {
+  count_ += other.count_;
+  log_sum_ += other.log_sum_;
+  octaves_ |= other.octaves_;
+  largest_ = std::max(largest_, other.largest_);
+}
+
 float Magnitudes::typical() const {
   const auto geometric_mean = std::bit_cast<float>(static_cast<uint32_t>(log_sum_ / count_) << 16);
   return std::max(1e-30F, std::min({std::bit_cast<float>(largest_), limit(), 2 * geometric_mean}));
@@ -70,6 +77,13 @@ float Magnitudes::limit() const {
     if (gap_follows) return std::bit_cast<float>(static_cast<uint32_t>(octave + 1) << 25);
   }
   return INFINITY;
+}
+
+void OrderedStatistics::merge(const OrderedStatistics& other) {
+  code_weights_.resize(std::max(code_weights_.size(), other.code_weights_.size()));
+  for (size_t code = 0; code < other.code_weights_.size(); ++code) code_weights_[code] += other.code_weights_[code];
+  magnitudes_.resize(std::max(magnitudes_.size(), other.magnitudes_.size()));
+  for (size_t slot = 0; slot < other.magnitudes_.size(); ++slot) magnitudes_[slot].merge(other.magnitudes_[slot]);
 }
 
 void OrderedStatistics::add(kernels::Records records, size_t codes, size_t scaled_slots) {

@@ -54,6 +54,9 @@ class Magnitudes {
     largest_ = size > largest_ ? size : largest_;
   }
 
+  void merge(const Magnitudes& other);
+  void serialize(auto& archive) { archive(count_, log_sum_, octaves_, largest_); }
+
   bool empty() const { return count_ == 0; }
   /// About the root mean square, but hardly moved by a few extreme values. Exact if all values are equal.
   float typical() const;
@@ -77,11 +80,12 @@ class OrderedStatistics {
 
   /// Slots from `scaled_slots` - 1 on count as one. With 0, entries are not looked at.
   void add(kernels::Records records, size_t codes, size_t scaled_slots);
+  void merge(const OrderedStatistics& other);
   /// By the code of the class's spelling.
   const std::vector<double>& code_weights() const { return code_weights_; }
   const Buffer<Magnitudes>& magnitudes() const { return magnitudes_; }
 
-  void serialize(auto& archive) { archive(code_weights_); }
+  void serialize(auto& archive) { archive(code_weights_, magnitudes_); }
 
  private:
   Layout layout_;

@@ -124,6 +124,12 @@ size_t ByteStream::read_contents(std::span<char> into) {
   return decompressor_ ? unpack(into) : read_file(into);
 }
 
+void ByteStream::keep_only(uint64_t first, uint64_t end) {
+  kept_ = {first, end};
+  bytes_read_ = 0;
+  peeked_.clear();
+}
+
 size_t ByteStream::read_file(std::span<char> into) {
   size_t size = memory_.copy(into.data(), into.size());
   memory_.remove_prefix(size);
@@ -131,6 +137,9 @@ size_t ByteStream::read_file(std::span<char> into) {
     size = read_pipe(into);
   } else if (pace_ == Pace::kFollowed) {
     size = read_followed(into);
+  } else if (file_ && kept_) {
+    size = std::min<uint64_t>(into.size(), kept_->second - kept_->first);
+    file_->read_at(std::exchange(kept_->first, kept_->first + size), into.first(size));
   } else if (file_) {
     for (size_t count = 1; count > 0 && size < into.size(); size += count) count = file_->read_some(into.subspan(size));
   }

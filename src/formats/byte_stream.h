@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/buffer.h"
 #include "base/file.h"
@@ -33,6 +34,10 @@ class ByteStream {
   /// Whether the contents that are still to be read start like this.
   bool starts_with(std::string_view prefix);
   bool is_compressed() const { return decompressor_ != nullptr; }
+  /// From now on gives just these bytes of a file that is not compressed.
+  void keep_only(uint64_t first, uint64_t end);
+  const File& file() const { return file_.value(); }
+
   bool was_stopped() const { return stopped_; }
   /// Whether the last read() gave what had arrived, and more may come.
   bool is_paused() const { return paused_; }
@@ -51,7 +56,8 @@ class ByteStream {
   size_t unpack(std::span<char> into);
 
   std::optional<File> file_;
-  std::string_view memory_;  // what is left to read, where there is no file
+  std::string_view memory_;                            // what is left to read, where there is no file
+  std::optional<std::pair<uint64_t, uint64_t>> kept_;  // likewise, after keep_only()
   std::string name_;
   bool is_pipe_ = false;
   const std::atomic<bool>* stop_ = nullptr;

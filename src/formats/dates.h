@@ -19,6 +19,7 @@ struct WrittenDate {
 
   /// NaN if the order does not fit, or is needed and not known.
   double instant(std::optional<DateOrder> order) const;
+  void serialize(auto& archive) { archive(day_first, month_first, is_dotted); }
 };
 
 /// A date, a time of day or both, in the spellings that docs/features.md lists. A time zone is passed over.

@@ -33,8 +33,9 @@ void list_folder(const fs::path& folder, std::vector<std::string>& files) {
 
 class PackedChunks : public ChunkStream {
  public:
-  explicit PackedChunks(std::unique_ptr<ByteStream> bytes)
+  PackedChunks(std::unique_ptr<ByteStream> bytes, ByteRange part)
       : bytes_(std::move(bytes)),
+        part_(part),
         frames_(bytes_->name(), [this](std::span<char> into) { return bytes_->read(into); }),
         source_(std::make_shared<Source>(
             Source{.name = bytes_->name(), .format = frames_.header()->schema.format, .packed = frames_.header()})) {}
@@ -42,15 +43,25 @@ class PackedChunks : public ChunkStream {
   bool next(Chunk& chunk) override {
     chunk.source = source_;
     chunk.is_first = std::exchange(is_first_, false);
-    return frames_.next_frame(chunk.bytes);
+    // A frame belongs to the part in which it ends.
+    while (frames_.next_frame(chunk.bytes)) {
+      if (position() > part_.first) return position() <= part_.end;
+    }
+    return false;
   }
   uint64_t position() const override { return bytes_->bytes_read(); }
 
  private:
   std::unique_ptr<ByteStream> bytes_;
+  ByteRange part_;
   PackedReader frames_;
   std::shared_ptr<const Source> source_;
   bool is_first_ = true;
+};
+
+struct NoChunks : ChunkStream {
+  bool next(Chunk& /*chunk*/) override { return false; }
+  uint64_t position() const override { return 0; }
 };
 
 class FileOrigin : public Origin {
@@ -64,15 +75,23 @@ class FileOrigin : public Origin {
     const uint64_t bytes = fs::file_size(path_, error);
     return error ? std::nullopt : std::optional(bytes);
   }
-  std::unique_ptr<ChunkStream> open(const ReadRequest& request) const override {
+  std::unique_ptr<ChunkStream> open(const ReadRequest& given) const override {
+    ReadRequest request = given;
     auto bytes = std::make_unique<ByteStream>(path_, request.stop, request.pace);
     const std::optional<uint64_t> whole = size();
     const bool is_packed = bytes->starts_with(kPackedRows.magic);
-    if (!is_packed && !(whole && is_parquet(*bytes, *whole))) return cut_text(std::move(bytes), request);
+    const bool is_text = !is_packed && !(whole && is_parquet(*bytes, *whole));
+    if (request.part && (bytes->is_compressed() || (!is_text && !is_packed))) {
+      // It cannot be cut, so it goes to the part that has its middle.
+      const uint64_t middle = whole.value_or(0) / 2;
+      if (middle < request.part->first || middle >= request.part->end) return std::make_unique<NoChunks>();
+      request.part.reset();
+    }
+    if (is_text) return cut_text(std::move(bytes), request);
     if (request.pace == Pace::kFollowed) fail<UsageError>("--follow is for text, which {} is not", printable(path_));
     if (!is_packed) return open_parquet(path_, folder_, whole.value_or(0), request);
     bytes->stop_pausing();
-    return std::make_unique<PackedChunks>(std::move(bytes));
+    return std::make_unique<PackedChunks>(std::move(bytes), request.part.value_or(ByteRange{0, UINT64_MAX}));
   }
 
  private:

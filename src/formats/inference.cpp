@@ -245,32 +245,41 @@ std::vector<std::string> SchemaInference::notes(const Schema& schema) const {
   return notes;
 }
 
-std::optional<Profile> SchemaInference::spot_check(const Chunk& chunk) const {
-  const uint64_t every = chunk.index < 256 ? 4 : 32;
-  if (has_all_rows_ || chunk.index % every != 0) return std::nullopt;
-  Profile profile(outline_);
-  profile.add(outline_, chunk, std::max<size_t>(1, 2000 / outline_.columns.size()), false);
-  return profile;
+void SchemaInference::replace_profile(Profile profile) {
+  profile_ = std::move(profile);
+  has_all_rows_ = true;
 }
 
 bool SchemaInference::profile_all_rows(Input& input, ThreadPool& pool) {
-  if (has_all_rows_ || packed_ || !input.can_rewind()) return false;
+  if (!may_learn_more() || !input.can_rewind()) return false;
   input.rewind();
-  profile_ = Profile(outline_);
+  replace_profile(profile_of(input, outline_, pool));
+  input.rewind();
+  return true;
+}
+
+std::optional<Profile> spot_check(const Schema& outline, const Chunk& chunk) {
+  const uint64_t every = chunk.index < 256 ? 4 : 32;
+  if (chunk.index % every != 0) return std::nullopt;
+  Profile profile(outline);
+  profile.add(outline, chunk, std::max<size_t>(1, 2000 / outline.columns.size()), false);
+  return profile;
+}
+
+Profile profile_of(Input& input, const Schema& outline, ThreadPool& pool) {
+  Profile profile(outline);
   std::vector<Chunk> chunks(pool.size());
-  std::vector<Profile> parts(pipeline_depth(pool), profile_);
+  std::vector<Profile> parts(pipeline_depth(pool), profile);
   Pipeline{.fetch = [&](Ticket ticket) { return input.next(chunks[ticket.worker]); },
            .transform =
                [&](Ticket ticket) {
-                 parts[ticket.slot] = Profile(outline_);
-                 parts[ticket.slot].add(outline_, chunks[ticket.worker], SIZE_MAX, true);
+                 parts[ticket.slot] = Profile(outline);
+                 parts[ticket.slot].add(outline, chunks[ticket.worker], SIZE_MAX, true);
                },
-           .consume = [&](Ticket ticket) { profile_.merge(parts[ticket.slot]); },
+           .consume = [&](Ticket ticket) { profile.merge(parts[ticket.slot]); },
            .depth = parts.size()}
       .run(pool);
-  input.rewind();
-  has_all_rows_ = true;
-  return true;
+  return profile;
 }
 
 }  // namespace schuss

@@ -27,9 +27,13 @@ class SchemaInference {
   /// schema leaves without effect.
   std::vector<std::string> notes(const Schema& schema) const;
 
-  /// The first rows of some chunks, so that the profile spans the input at little cost. Safe on many threads.
-  std::optional<Profile> spot_check(const Chunk& chunk) const;
+  /// Whether rows that it has not seen could change the schema.
+  bool may_learn_more() const { return !has_all_rows_ && !packed_; }
+  /// The input was only a sample of the rows.
+  void expect_more_rows() { has_all_rows_ = false; }
   void add(const Profile& profile) { profile_.merge(profile); }
+  /// By one of all rows.
+  void replace_profile(Profile profile);
   /// Reads the input from its start and profiles every row. Returns false if that cannot tell anything new.
   bool profile_all_rows(Input& input, ThreadPool& pool);
 
@@ -48,6 +52,11 @@ class SchemaInference {
   Schema outline_;
   Profile profile_;
 };
+
+/// The first rows of some chunks, so that a profile spans the input at little cost.
+std::optional<Profile> spot_check(const Schema& outline, const Chunk& chunk);
+/// Of every row that is left.
+Profile profile_of(Input& input, const Schema& outline, ThreadPool& pool);
 
 /// By name, then by name in any letter case, then by position from 1. Throws UsageError, which names the option.
 size_t find_column(const Schema& schema, std::string_view option, const std::string& wanted);

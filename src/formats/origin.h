@@ -11,6 +11,11 @@ namespace schuss {
 
 struct Schema;
 
+struct ByteRange {
+  uint64_t first = 0;
+  uint64_t end = 0;
+};
+
 /// What a run tells each source that it opens.
 struct ReadRequest {
   const Options& options;
@@ -18,6 +23,7 @@ struct ReadRequest {
   std::optional<Format> expected;           ///< Decides where two formats fit.
   const Schema* known = nullptr;            ///< A model's. Columns that it does not use need not be read.
   Pace pace = Pace::kWhole;
+  std::optional<ByteRange> part;  ///< Of a file: only the records that lie about there. See file_parts.h.
 };
 
 /// One reading of one source, from its start.

@@ -6,6 +6,9 @@
 
 namespace schuss {
 
+struct Block;
+struct Layout;
+
 /// Records, with the slots of the file's own vocabulary. In place of a hashed slot stands the first hashed slot plus
 /// an index into `keys` and `fields`, so that any other vocabulary can place the token anew.
 struct PackedFrame {
@@ -15,6 +18,8 @@ struct PackedFrame {
   Buffer<uint64_t> keys;
   Buffer<uint32_t> fields;
 
+  /// The block must have been read for Purpose::kPack.
+  void add(const Block& block, const Layout& layout, uint32_t first_hashed);
   void serialize(auto& archive) { archive(unlabelled, skipped, words, keys, fields); }
 };
 

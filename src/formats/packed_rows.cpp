@@ -29,23 +29,30 @@ bool PackedReader::next_frame(Buffer<char>& bytes) {
   return true;
 }
 
-void PackedWriter::add(const Block& block, const Vocabulary& vocabulary) {
-  PackedFrame frame;
-  frame.unlabelled = block.unlabelled;
-  frame.skipped = block.bad_rows.size();
+void PackedFrame::add(const Block& block, const Layout& layout, uint32_t first_hashed) {
+  unlabelled += block.unlabelled;
+  skipped += block.bad_rows.size();
+  size_t copy = words.size();
+  words.resize(copy + block.words.size());
   auto open = block.open_slots.begin();
   for (const uint32_t* record : block.records) {
     const auto start = static_cast<size_t>(record - block.words.data());
-    const size_t size = layout_.words(record);
-    const size_t copy = frame.words.size();
-    frame.words.insert(frame.words.end(), record, record + size);
+    const size_t size = layout.words(record);
+    std::copy_n(record, size, &words[copy]);
     for (; open != block.open_slots.end() && open->word < start + size; ++open) {
-      if (open->word < start || block.words[open->word] < vocabulary.hashed().first) continue;
-      frame.words[copy + open->word - start] = vocabulary.hashed().first + static_cast<uint32_t>(frame.keys.size());
-      frame.keys.push_back(block.new_tokens.key(open->token));
-      frame.fields.push_back(block.new_tokens.field(open->token));
+      if (open->word < start || block.words[open->word] < first_hashed) continue;
+      words[copy + open->word - start] = first_hashed + static_cast<uint32_t>(keys.size());
+      keys.push_back(block.new_tokens.key(open->token));
+      fields.push_back(block.new_tokens.field(open->token));
     }
+    copy += size;
   }
+  words.resize(copy);
+}
+
+void PackedWriter::add(const Block& block, const Vocabulary& vocabulary) {
+  PackedFrame frame;
+  frame.add(block, layout_, vocabulary.hashed().first);
   ArchiveWriter archive;
   archive(frame);
   write_frame(archive.bytes(), ++frames_, [&](std::string_view bytes) { waiting_.write(bytes); });

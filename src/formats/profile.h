@@ -44,6 +44,12 @@ class ColumnProfile {
   static constexpr size_t kFew = 16;
   static constexpr size_t kFirstNumbers = 64;
 
+  void serialize(auto& archive) {
+    archive(numbers_, words_, spaces_, codes_, spells_missing_, are_categories_, dates_, missing_dates_,
+            order_votes_.day_first, order_votes_.month_first, first_date_, first_numbers_, few_numbers_, first_words_,
+            few_words_);
+  }
+
  private:
   uint64_t numbers_ = 0;
   uint64_t words_ = 0;  // cells that are not numbers
@@ -71,6 +77,8 @@ class Profile {
   void merge(const Profile& other);
   const ColumnProfile& operator[](size_t column) const { return columns_[column]; }
   ColumnProfile& operator[](size_t column) { return columns_[column]; }
+
+  void serialize(auto& archive) { archive(columns_); }
 
  private:
   std::vector<ColumnProfile> columns_;

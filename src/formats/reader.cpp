@@ -12,6 +12,14 @@
 
 namespace schuss {
 
+void check_class_count(const Schema& schema, size_t spellings) {
+  if (spellings <= kMostClasses) return;
+  fail(
+      "the label {} has more than {} different values, which is the limit for classes. Check --label, or pass "
+      "--loss squared for amounts",
+      in_quotes(schema.label().name), with_commas(kMostClasses));
+}
+
 struct Reader::Worker {
   Chunk chunk;
   std::unique_ptr<Parser> text_parser;
@@ -97,12 +105,7 @@ void Reader::screen_labels(Block& block, const LabelGate& admit_label) {
   const Column& column = setup_.schema.label();
   std::erase_if(block.open_labels, [&](const OpenLabel& label) {
     if (labels_.dictionary().find(label.key) != 0 || admitted_.contains(label.key)) return false;
-    if (labels_.names().size() + admitted_.size() >= kMostClasses) {
-      fail(
-          "the label {} has more than {} different values, which is the limit for classes. Check --label, or pass "
-          "--loss squared for amounts",
-          in_quotes(column.name), with_commas(kMostClasses));
-    }
+    check_class_count(setup_.schema, labels_.names().size() + admitted_.size() + 1);
     std::optional<std::string> problem = admit_label ? admit_label(label.text) : std::nullopt;
     if (!problem) return !admitted_.insert(label.key).second;
     block.bad_rows.push_back({label.line, fmt::format("column {}", in_quotes(column.name)), std::move(*problem)});

@@ -25,6 +25,9 @@ inline constexpr std::string_view kAdviceToSkip = ". To leave such rows out, pas
 /// Sees each new spelling of a class, in order, and says what is wrong with it if anything is.
 using LabelGate = std::function<std::optional<std::string>(std::string_view)>;
 
+/// Throws for more than the limit.
+void check_class_count(const Schema& schema, size_t spellings);
+
 /// How far a reading has come.
 struct ReadTally {
   uint64_t rows = 0;

@@ -7,6 +7,7 @@
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "data/input_limits.h"
+#include "formats/file_parts.h"
 #include "formats/sniff.h"
 #include "formats/sniff_table.h"
 #include "kernels/text_scan.h"
@@ -32,6 +33,7 @@ class TextChunks : public ChunkStream {
       read_more(rest_, rest_.size());
     drop_start(sniff(text_of(rest_).substr(0, text_of(rest_).rfind('\n') + 1), ended_, request.options,
                      request.expected, *source_));
+    if (request.part && !rest_.empty()) keep_only(*request.part);
   }
 
   uint64_t position() const override { return stream_->bytes_read(); }
@@ -66,7 +68,22 @@ class TextChunks : public ChunkStream {
 
  private:
   static std::string_view text_of(const Buffer<char>& bytes) { return {bytes.data(), bytes.size()}; }
-  void drop_start(size_t count) { rest_.erase(rest_.begin(), rest_.begin() + static_cast<ptrdiff_t>(count)); }
+  void drop_start(size_t count) {
+    rest_.erase(rest_.begin(), rest_.begin() + static_cast<ptrdiff_t>(count));
+    dropped_ += count;
+  }
+
+  /// The first part has the header, however short it is.
+  void keep_only(ByteRange part) {
+    const auto cut_at = [&](uint64_t offset) {
+      return offset == 0 ? dropped_ : record_start_after(stream_->file(), std::max(offset, dropped_), *source_);
+    };
+    const uint64_t first = cut_at(part.first);
+    stream_->keep_only(first, std::max(first, cut_at(part.end)));
+    rest_.clear();
+    ended_ = false;
+    is_first_ = part.first == 0;
+  }
 
   /// Waits for a row, which in a first table comes after a header, and then briefly for more lines to sniff.
   void wait_for_first_row(const ReadRequest& request) {
@@ -105,6 +122,7 @@ class TextChunks : public ChunkStream {
   std::unique_ptr<ByteStream> stream_;
   std::shared_ptr<Source> source_;
   Buffer<char> rest_;
+  uint64_t dropped_ = 0;
   bool ended_ = false;
   bool is_first_ = true;
 };

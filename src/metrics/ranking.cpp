@@ -41,6 +41,13 @@ void Ranking::add(float score, bool is_positive, float weight) {
   if (entries.size() == kMostEntries) pool_neighbours(entries);
 }
 
+void Ranking::merge(const Ranking& other) {
+  for (size_t k = 0; k < entries_.size(); ++k) {
+    entries_[k].insert(entries_[k].end(), other.entries_[k].begin(), other.entries_[k].end());
+    if (entries_[k].size() >= kMostEntries) pool_neighbours(entries_[k]);
+  }
+}
+
 double Ranking::auc() {
   auto& [negatives, positives] = entries_;
   kernels::sort(negatives);

@@ -15,6 +15,9 @@ class Ranking {
   /// NaN unless there are rows of both classes.
   double auc();
 
+  void merge(const Ranking& other);
+  void serialize(auto& archive) { archive(entries_[0], entries_[1]); }
+
  private:
   // For each class: the score's place in the order of floats, then the bits of the weight, so that integers sort it.
   std::array<Buffer<uint64_t>, 2> entries_;

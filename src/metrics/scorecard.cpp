@@ -53,6 +53,24 @@ void Scorecard::add_errors(const kernels::Rows& rows, const float* scores, Sums&
   }
 }
 
+void Scorecard::Sums::merge(const Sums& other) {
+  cost += other.cost;
+  log_loss += other.log_loss;
+  correct += other.correct;
+  squared_error += other.squared_error;
+  absolute_error += other.absolute_error;
+}
+
+void Scorecard::merge(const Scorecard& other) {
+  rows_ += other.rows_;
+  weight_ += other.weight_;
+  label_sum_ += other.label_sum_;
+  label_squares_ += other.label_squares_;
+  model_.merge(other.model_);
+  baseline_.merge(other.baseline_);
+  ranking_.merge(other.ranking_);
+}
+
 Evaluation Scorecard::result() {
   Evaluation evaluation;
   evaluation.rows = rows_;

@@ -17,7 +17,10 @@ class Scorecard {
 
   /// Reads only the labels and weights of the rows.
   void add(const kernels::Rows& rows, const float* scores);
+  void merge(const Scorecard& other);
   Evaluation result();
+
+  void serialize(auto& archive) { archive(rows_, weight_, label_sum_, label_squares_, model_, baseline_, ranking_); }
 
  private:
   struct Sums {
@@ -26,6 +29,9 @@ class Scorecard {
     double correct = 0;
     double squared_error = 0;
     double absolute_error = 0;
+
+    void merge(const Sums& other);
+    void serialize(auto& archive) { archive(cost, log_loss, correct, squared_error, absolute_error); }
   };
 
   void add_errors(const kernels::Rows& rows, const float* scores, Sums& sums) const;

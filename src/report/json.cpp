@@ -114,6 +114,12 @@ std::string to_json(const Summary& summary) {
                        {"advice", summary.diagnosis.advice}};
   if (summary.stream) json["stream"] = findings_json(*summary.stream);
   json["shard_rows"] = summary.shard_rows;
+  for (const RoundTally& tally : summary.rounds) {
+    json["rounds"][tally.step] = {{"count", tally.rounds},
+                                  {"seconds", tally.seconds},
+                                  {"request_bytes", tally.request_bytes},
+                                  {"sum_bytes", tally.sum_bytes}};
+  }
   Json& verdict = json["verdict"] = {{"measured_on", summary.verdict_rows}, {"rows", summary.verdict.rows}};
   add_metrics(summary.verdict, verdict);
   add_model(summary.model, json);

@@ -121,16 +121,22 @@ Shape Problem::shape() const {
 uint64_t Problem::fingerprint() const {
   ArchiveWriter archive;
   archive(reading_.schema);
-  if (reading_.schema.label_is_class) {
-    // The sums over a class label are left out: they are taken while new classes may still lack their codes.
-    for (size_t j = 0; j < reading_.schema.layout().numbers; ++j) {
-      const Moments moments = survey_.columns.number(j);
-      archive(moments.weight, moments.mean, moments.deviation);
-    }
-    archive(survey_.columns.total_weight(), survey_.ordered, stored_.surveyor->sample());
-  } else {
-    archive(*stored_.surveyor);
-  }
+  // Engines add in different orders, and a run may go on under another. So the last digits of sums are left out.
+  const auto add = [&](const Moments& moments) {
+    const double mean = moments.deviation > 0 ? std::round(1e9 * moments.mean / moments.deviation) + 0.0 : 0;
+    archive(static_cast<float>(moments.weight), mean, static_cast<float>(moments.deviation), moments.low + 0.0,
+            moments.high + 0.0);
+  };
+  const Layout layout = reading_.schema.layout();
+  for (size_t j = 0; j < layout.numbers; ++j) add(survey_.columns.number(j));
+  // The sums over a class label are taken while new classes may still lack their codes.
+  if (!reading_.schema.label_is_class) add(survey_.columns.label());
+  for (const double weight : survey_.ordered.code_weights()) archive(static_cast<float>(weight));
+  uint64_t sample_hash = 0;
+  for (const uint32_t* record : survey_.sample)
+    sample_hash =
+        hash_bytes({reinterpret_cast<const char*>(record), layout.words(record) * sizeof *record}, sample_hash);
+  archive(rows(), sample_hash);
   archive(bytes(), reading_.vocabulary->names(), reading_.labels.names());
   return hash_bytes(archive.bytes());
 }

@@ -18,9 +18,10 @@ bool have_same_kinds(const Schema& a, const Schema& b) {
 void read_once(Session& session, Input& input, Purpose purpose, Reading& reading, Reader::Stages stages,
                SchemaInference* inference) {
   Reader reader(reading.schema, *reading.vocabulary, reading.labels, purpose, session.options().skip_bad_rows);
+  const bool wants_checks = inference != nullptr && inference->may_learn_more();
   std::vector<std::optional<Profile>> checks(pipeline_depth(session.pool()));
   const auto prepare = [&, inner = stages.prepare](const Chunk& chunk, const Block& block, Ticket ticket) {
-    if (inference != nullptr) checks[ticket.slot] = inference->spot_check(chunk);
+    if (wants_checks) checks[ticket.slot] = spot_check(inference->outline(), chunk);
     if (inner) inner(chunk, block, ticket);
   };
   const auto consume = [&, inner = stages.consume](const Block& block, Ticket ticket) {
@@ -39,29 +40,38 @@ void read_once(Session& session, Input& input, Purpose purpose, Reading& reading
 
 void read_all(Session& session, Input& input, Purpose purpose, const ModelData* known, Reading& reading,
               const std::function<Reader::Stages()>& begin) {
+  const auto read = [&](SchemaInference* inference) {
+    Reader::Stages stages = begin();
+    stages.admit_label = known != nullptr ? gate_for_known_classes(known->target.classes)
+                                          : gate_for_new_labels(reading.schema, session.options());
+    read_once(session, input, purpose, reading, std::move(stages), inference);
+  };
+  const auto profile = [&](SchemaInference& inference) { return inference.profile_all_rows(input, session.pool()); };
+  read_all(session, input, purpose, known, reading, AllRows{read, profile});
+}
+
+void read_all(Session& session, const Input& input, Purpose purpose, const ModelData* known, Reading& reading,
+              const AllRows& rows) {
   const Options& options = session.options();
   if (known != nullptr) {
     reading.schema = known->schema;
     if (!known->schema.layout().has_weight && !input.head().empty() && input.head().front().source->has_weights_apart)
       reading.schema.has_weights_apart = true;
     reading.vocabulary = known->vocabulary;
-    Reader::Stages stages = begin();
-    stages.admit_label = gate_for_known_classes(known->target.classes);
-    read_once(session, input, purpose, reading, std::move(stages), nullptr);
+    rows.read(nullptr);
     return;
   }
 
   SchemaInference inference(input, options, session.pool());
+  if (rows.has_more_rows) inference.expect_more_rows();
   const auto try_reading = [&] {
     reading = {.schema = inference.schema()};
     if (purpose == Purpose::kPack) reading.schema.namespaces = namespaces_of(input.head());  // any may be crossed later
     reading.vocabulary = std::make_shared<Vocabulary>(reading.schema, inference.bits(reading.schema));
-    Reader::Stages stages = begin();
-    stages.admit_label = gate_for_new_labels(reading.schema, options);
-    read_once(session, input, purpose, reading, std::move(stages), &inference);
+    rows.read(&inference);
   };
   const auto all_rows_differ = [&] {
-    return inference.profile_all_rows(input, session.pool()) && !have_same_kinds(inference.schema(), reading.schema);
+    return rows.profile_all_rows(inference) && !have_same_kinds(inference.schema(), reading.schema);
   };
   bool again = false;
   try {

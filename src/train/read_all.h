@@ -23,4 +23,19 @@ struct Reading {
 void read_all(Session& session, Input& input, Purpose purpose, const ModelData* known, Reading& reading,
               const std::function<Reader::Stages()>& begin);
 
+class SchemaInference;
+
+/// The steps of read_all() that need every row, wherever those are.
+struct AllRows {
+  /// Under the reading's schema, into its vocabularies. Gives spot checks to the inference, which is null for a model.
+  std::function<void(SchemaInference*)> read;
+  /// Returns false if that cannot tell anything new.
+  std::function<bool(SchemaInference&)> profile_all_rows;
+  bool has_more_rows = false;  ///< Than the input.
+};
+
+/// The same, reading no more of the input itself than its head.
+void read_all(Session& session, const Input& input, Purpose purpose, const ModelData* known, Reading& reading,
+              const AllRows& rows);
+
 }  // namespace schuss

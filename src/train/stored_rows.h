@@ -32,6 +32,7 @@ StoredRows store_rows(Session& session, Input& input, const ModelData* known, Re
 class RemoteRows {
  public:
   virtual ~RemoteRows() = default;
+  virtual uint64_t usual_shards() const = 0;
   /// Only the head of the input is read here.
   virtual StoredRows store_rows(Session& session, Input& input, const ModelData* known, Reading& reading) = 0;
 };

@@ -34,6 +34,12 @@ void Surveyor::add(kernels::Records records, size_t slot, size_t label_codes, si
   sample_.add(records);
 }
 
+void Surveyor::merge(const Surveyor& other) {
+  columns_.merge(other.columns_);
+  ordered_.merge(other.ordered_);
+  sample_.merge(other.sample_);
+}
+
 Survey Surveyor::survey() const {
   return {.columns = columns_,
           .ordered = ordered_,

@@ -24,6 +24,10 @@ class Surveyor {
   /// The rest, in order.
   void add(kernels::Records records, size_t slot, size_t label_codes, size_t scaled_slots);
 
+  /// As for a RowSample.
+  void limit_to(Hand hand, uint64_t all_rows, uint64_t all_bytes) { sample_.limit_to(hand, all_rows, all_bytes); }
+  void merge(const Surveyor& other);
+
   uint64_t rows() const { return columns_.rows(); }
   const RowSample& sample() const { return sample_; }
   /// Its sample is valid until the next add().
