@@ -63,10 +63,28 @@ class StoredRun {
                            : EarlyStopping(2e-4, 8);
     phase_ = plan_.descends ? Phase::kDescent : Phase::kLbfgs;
     build();
+    if (is_batch()) return steady_batch_steps();
     if (known_ == nullptr || !descent_) return;
     const Batch batch = problem_.featuriser().batch_of(problem_.survey().few());
-    if (!is_batch())
-      descent_->gain_confidence(batch.rows(), static_cast<double>(known_->rows) / static_cast<double>(batch.count));
+    descent_->gain_confidence(batch.rows(), static_cast<double>(known_->rows) / static_cast<double>(batch.count));
+  }
+
+  /// An adaptive rule takes a step of full size along the faintest gradient, and so would magnify the rounding of a sum
+  /// until the result depended on the shards. This keeps each weight's step within that of Newton's method.
+  void steady_batch_steps() {
+    const Update kind = descent_->settings().rule.kind;
+    if (kind != Update::kAdaptive && kind != Update::kFtrl) return;
+    const Shape shape = problem_.shape();
+    const Target& target = problem_.target();
+    const double curvature = target.has_classes() ? 0.5 / static_cast<double>(target.classes.size()) : 1;
+    Weights roots(shape);
+    const std::vector<double> squares = second_moments(problem_, session_.pool()).diagonal;
+    for (size_t j = 0; j < squares.size(); ++j) {
+      float* feature = j < shape.columns ? &roots.values[j * shape.width] : roots.table().slot(j - shape.columns);
+      std::fill_n(feature, shape.width, static_cast<float>(plan_.rate * curvature * squares[j]));
+    }
+    roots.set_intercepts(std::vector<float>(shape.score_width(), static_cast<float>(plan_.rate * curvature)));
+    descent_->gain_confidence(roots);
   }
 
   /// Makes the optimiser of the current phase, as at its start.
