@@ -13,7 +13,7 @@ CONFIGURE = cmake -S . --log-level=WARNING
 WITH_CLANG = -DCMAKE_CXX_COMPILER=clang++-19 -DSCHUSS_TESTS=ON
 CXX_FILES = $(shell find apps bench examples include modules python src tests -name '*.cpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 RUN_UNIT_TESTS = schuss-unit-tests --gtest_brief=1
-RUN_PYTEST = .venv/bin/pytest --numprocesses=$(JOBS) $(PYTEST)
+RUN_PYTEST = .venv/bin/pytest --numprocesses=$(JOBS) --dist=loadgroup $(PYTEST)
 
 .PHONY: build python demo test test-release test-asan test-tsan lint lint-format lint-python lint-cpp docs format bench clean
 # The tools run side by side themselves, and two installs at once would collide.

@@ -10,7 +10,21 @@ from bench import process
 from bench.context import Context
 from bench.datasets import Datasets
 from bench.scoreboard import Scoreboard, exit_status
-from bench.suites import convergence, drift, endurance, features, lbfgs, models, python, scale, serve, stored, stream
+from bench.suites import (
+    convergence,
+    drift,
+    endurance,
+    features,
+    lbfgs,
+    models,
+    python,
+    scale,
+    serve,
+    shards,
+    spark,
+    stored,
+    stream,
+)
 from bench.workloads import WORKLOADS
 
 SUITES = {
@@ -30,6 +44,9 @@ SUITES = {
     "serve": serve.run,
     "kills": endurance.run_kills,
     "soak": endurance.run_soak,
+    "shards": shards.run,
+    "shard-loss": shards.run_loss,
+    "spark": spark.run,
     "scale": scale.run,
 }
 DEFAULT_SUITES = [name for name in SUITES if name not in ("scale", "soak")]  # which take many minutes

@@ -27,6 +27,7 @@ void bind_results(nb::module_& module);
 void bind_runs(nb::module_& module);
 void bind_predictor(nb::module_& module);
 void bind_learner(nb::module_& module);
+void bind_cluster(nb::module_& module);
 
 /// Lets Python's thread follow and stop a run on another thread, which so never needs the GIL.
 class Watch {

@@ -42,4 +42,5 @@ NB_MODULE(_native, module) {  // NOLINT
   bind_runs(module);
   bind_predictor(module);
   bind_learner(module);
+  bind_cluster(module);
 }

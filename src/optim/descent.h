@@ -65,6 +65,8 @@ class Descent {
 
   // For merge.h, where copies of a descent learn for it.
   kernels::Updater updater();
+  /// All state that belongs to no weight.
+  Buffer<float>& running_means() { return factor_fields_; }
   void count_rows(uint64_t rows) {
     if (rows_ += rows; rows_ >= epoch_end()) end_epoch();
   }

@@ -182,6 +182,8 @@ void DescentChange::add(DescentChange& later, ThreadPool& pool) {
   expect_well_formed(terms.dense.size() == later.terms.dense.size() &&
                      terms.blocks.size() == later.terms.blocks.size());
   copies += later.copies;
+  running_means.resize(std::max(running_means.size(), later.running_means.size()), 0);
+  for (size_t i = 0; i < later.running_means.size(); ++i) running_means[i] += later.running_means[i];
   rows += later.rows;
   steps += later.steps;
   time += later.time;
@@ -211,6 +213,7 @@ void apply(const DescentUpdate& update, Descent& descent, ThreadPool& pool) {
   expect_well_formed(update.cells.dense.size() == state.table.planes * state.dense_size &&
                      update.cells.blocks.size() == blocks_of(descent.shape()));
   *state.clock = update.clock;
+  descent.running_means() = update.running_means;
   std::ranges::copy(update.cells.dense, state.table.dense);
   for_each_block(pool, update.cells, [&](size_t b) {
     const SomeCells::Block& block = update.cells.blocks[b];
@@ -222,7 +225,7 @@ void apply(const DescentUpdate& update, Descent& descent, ThreadPool& pool) {
 DescentUpdate DescentMerger::merge(DescentChange change, Descent& descent, ThreadPool& pool) {
   const kernels::Updater state = descent.updater();
   const size_t width = state.table.width;
-  if (lead_.values.empty()) lead_ = Weights(descent.shape());
+  if (merges_ == 0) lead_ = Weights(descent.shape());
   // Momentum builds up over the first merges. On top of a rule's own, much of it would swing.
   const auto merges = static_cast<float>(merges_++);
   const float most_kept = std::min(merges / (merges + 0.5F), state.rule.has_inertia() ? 0.8F : 1.0F);
@@ -256,7 +259,9 @@ DescentUpdate DescentMerger::merge(DescentChange change, Descent& descent, Threa
   state.clock->steps +=
       state.rule.kind == Update::kAdam ? (change.steps + change.copies - 1) / change.copies : change.steps;
   state.clock->epoch = state.clock->time += change.time;
-  DescentUpdate update{std::move(change.terms), *state.clock};
+  for (float& mean : change.running_means) mean /= static_cast<float>(change.copies);
+  descent.running_means() = change.running_means;
+  DescentUpdate update{std::move(change.terms), *state.clock, std::move(change.running_means)};
   fill_in_dense(descent, update.cells.dense);
   descent.count_rows(change.rows);
   return update;
@@ -265,9 +270,9 @@ DescentUpdate DescentMerger::merge(DescentChange change, Descent& descent, Threa
 DescentUpdate DescentMerger::whole_state(Descent& descent, ThreadPool& pool) {
   const kernels::Updater state = descent.updater();
   const size_t floats = state.table.planes * state.table.width;
-  if (lead_.values.empty()) lead_ = Weights(descent.shape());
+  if (merges_ == 0) lead_ = Weights(descent.shape());
   expect_well_formed(lead_.shape == descent.shape());
-  DescentUpdate update{.clock = *state.clock};
+  DescentUpdate update{.clock = *state.clock, .running_means = descent.running_means()};
   fill_in_dense(descent, update.cells.dense);
   update.cells.blocks.resize(blocks_of(descent.shape()));
   const Buffer<float> blank = zeros<float>(floats);
@@ -342,8 +347,10 @@ DescentChange LocalDescent::finish(Descent& original) {
   if (!has_confidence(now.rule) && now.rule.is_lazy()) kernels::catch_up_all(now, slots);
   const size_t width = now.table.width;
   const size_t floats = now.table.planes * width;
-  DescentChange change{
-      .rows = rows_, .steps = now.clock->steps - before.clock->steps, .time = now.clock->time - before.clock->time};
+  DescentChange change{.running_means = std::exchange(descent_.running_means(), original.running_means()),
+                       .rows = rows_,
+                       .steps = now.clock->steps - before.clock->steps,
+                       .time = now.clock->time - before.clock->time};
   change.terms.blocks.resize(blocks_of(descent_.shape()));
 
   Buffer<uint32_t> changed(std::min(slots, SomeCells::kBlockSlots) + 1);

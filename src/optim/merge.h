@@ -32,21 +32,23 @@ struct SomeCells {
 /// What some copies have learned since the last merge. Those of different copies add up.
 struct DescentChange {
   SomeCells terms;
+  Buffer<float> running_means;
   uint64_t copies = 1;
   uint64_t rows = 0;
   uint64_t steps = 0;
   double time = 0;
 
   void add(DescentChange& later, ThreadPool& pool);
-  void serialize(auto& archive) { archive(terms, copies, rows, steps, time); }
+  void serialize(auto& archive) { archive(terms, running_means, copies, rows, steps, time); }
 };
 
 /// New weights and state for the cells that have changed.
 struct DescentUpdate {
   SomeCells cells;
   kernels::Clock clock;
+  Buffer<float> running_means;
 
-  void serialize(auto& archive) { archive(cells, clock); }
+  void serialize(auto& archive) { archive(cells, clock, running_means); }
 };
 
 Descent blank_descent(DescentSettings settings, const Shape& shape);
@@ -71,7 +73,7 @@ class DescentMerger {
   void fill_in(Descent& descent, SomeCells::Block& block) const;
   void fill_in_dense(Descent& descent, Buffer<float>& cells) const;
 
-  Weights lead_;  // of the copies over the descent
+  Weights lead_{Shape()};  // of the copies over the descent
   uint64_t merges_ = 0;
 };
 

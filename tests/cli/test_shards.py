@@ -139,12 +139,14 @@ def test_real_tasks(schuss, shared, name):
         assert first_metric(schuss, test) < 1.005 * loss
 
 
-@pytest.mark.parametrize("descent", [("--passes", 3), ("--method", "sgd"), ()], ids=str)
+@pytest.mark.parametrize(
+    "descent", [("--passes", 3), ("--method", "sgd"), (), ("--model", "fm", "--passes", 2, "--l2", 0)], ids=str
+)
 def test_a_resumed_run_ends_in_the_same_bytes(schuss, descent):
     call = (schuss.write("shop.csv", shop(300)), "--label", "bought", "--shards", 3, "--merges", 4, *descent)
     checkpoints = checkpoints_of(schuss, *call)
     whole = schuss.read("model")
-    for checkpoint in checkpoints[2 :: len(checkpoints) // 4]:
+    for checkpoint in checkpoints[:: len(checkpoints) // 4]:
         assert schuss.model_bytes(call[0], "--resume", schuss.write("saved", checkpoint)) == whole
 
 
