@@ -65,6 +65,7 @@ struct NamedWeight {
   bool hashed = false;         ///< Other features may share it.
   /// Of an FM: `rank` left factors and as many right ones, for each value. A pair of features adds the product of one's
   /// left and the other's right factors, both ways round, times both distances from `centre`.
+  /// Of a network: the weight for each unit of the first layer, which applies to the distance from `centre`.
   std::vector<double> factors;
   double centre = 0;
 };
@@ -85,6 +86,13 @@ struct Collisions {
   double colliding_share = 0;  ///< Of the hashed features.
 };
 
+/// Each layer but the last is followed by max(x, 0).
+struct NetworkLayer {
+  std::vector<std::vector<double>>
+      weights;  ///< [input][output]. Empty in the first layer, whose inputs are the features.
+  std::vector<double> biases;
+};
+
 /// A network has no intercept and no values. For it and for an FM, an effect is the size of all a feature's weights,
 /// times its spread.
 struct Inspection {
@@ -94,6 +102,7 @@ struct Inspection {
   std::vector<NamedWeight> weights;  ///< By falling effect.
   std::vector<NumberCurve> curves;   ///< Likewise. These numbers are not among the weights.
   bool words_are_weighted = false;   ///< Weights of words apply to counts whose rows are scaled to unit length.
+  std::vector<NetworkLayer> layers;
   Collisions collisions;
 };
 

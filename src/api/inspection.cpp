@@ -21,6 +21,7 @@ class Inspector {
     result_.words_are_weighted = model.scales.text_length > 0;
     add_dense();
     add_named();
+    if (shape_.kind == ModelKind::kMlp) add_layers();
     add_crossed();
 
     if (model.vocabulary->hashes()) add_hashed();
@@ -44,19 +45,43 @@ class Inspector {
         for (size_t f = 1; f <= shape_.rank; ++f) weight.factors.push_back(half[f] * factor * std::sqrt(unit_));
       }
     }
+    for (size_t k = 0; !shape_.hidden.empty() && k < shape_.hidden.front(); ++k)
+      weight.factors.push_back(weights[k] * factor);
     if (!shape_.is_linear())
       weight.effect = std::sqrt(kernels::dot({weights, shape_.width}, {weights, shape_.width})) * spread;
     return weight;
   }
 
+  double label_shift() const {
+    const Target& target = model_.target;
+    if (target.has_classes()) return 0;
+    return target.loss == Loss::kPoisson ? std::log(double{target.scale})
+                                         : model_.schema.label().origin + target.centre;
+  }
+
+  void add_layers() {
+    for (size_t l = 0; l < shape_.layers(); ++l) {
+      const Layer layer = shape_.layer(l);
+      const bool is_last = l == shape_.hidden.size();
+      const auto row_at = [&](size_t position, double shift) {
+        std::vector<double> row(is_last ? shape_.outputs : shape_.hidden[l]);
+        for (size_t k = 0; k < row.size(); ++k)
+          row[k] = model_.weights.values[position + k] * (is_last ? unit_ : 1) + shift;
+        return row;
+      };
+      NetworkLayer& shown =
+          result_.layers.emplace_back(NetworkLayer{.biases = row_at(layer.bias(), is_last ? label_shift() : 0)});
+      for (size_t j = 0; l > 0 && j < shape_.hidden[l - 1]; ++j)
+        shown.weights.push_back(row_at(layer.offset + j * layer.width, 0));
+    }
+  }
+
   /// w (x - origin - centre) factor = (w factor) x - (w factor) (origin + centre)
   void add_dense() {
     const float* dense = model_.weights.values.data();
-    const Target& target = model_.target;
-    const double label_shift = target.has_classes()            ? 0
-                               : target.loss == Loss::kPoisson ? std::log(double{target.scale})
-                                                               : model_.schema.label().origin + target.centre;
-    for (size_t k = 0; k < outputs_; ++k) result_.intercept.push_back(dense[shape_.intercept(k)] * unit_ + label_shift);
+
+    for (size_t k = 0; k < outputs_; ++k)
+      result_.intercept.push_back(dense[shape_.intercept(k)] * unit_ + label_shift());
 
     const std::vector<uint32_t> numbers = model_.schema.number_fields();
     const auto centre = [&](size_t j) {  // a curve has its own

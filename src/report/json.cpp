@@ -261,8 +261,8 @@ std::string to_json(const Inspection& inspection) {
   for (const NamedWeight& weight : inspection.weights) {
     std::string name = weight.name;
     while (!taken.insert(name).second) name += '\'';
-    if (kind == ModelKind::kFm) factors.emplace_back(name, weight.factors);
-    if (kind == ModelKind::kFm && weight.centre != 0) centres.emplace_back(name, weight.centre);
+    if (kind != ModelKind::kLinear) factors.emplace_back(name, weight.factors);
+    if (kind != ModelKind::kLinear && weight.centre != 0) centres.emplace_back(name, weight.centre);
     if (kind != ModelKind::kMlp) weights.emplace_back(name, per_class(weight.values, inspection.model.classes));
     effects.emplace_back(std::move(name), weight.effect);
   }
@@ -274,10 +274,13 @@ std::string to_json(const Inspection& inspection) {
   }
   // Each key comes before any large value, since adding a key copies the others.
   if (kind != ModelKind::kMlp) json["weights"] = nullptr;
-  if (kind == ModelKind::kFm) json.update({{"centres", std::move(centres)}, {"factors", nullptr}});
+  const char* vectors = kind == ModelKind::kFm ? "factors" : "first_layer";
+  for (const NetworkLayer& layer : inspection.layers)
+    json["layers"].push_back({{"weights", layer.weights}, {"biases", layer.biases}});
+  if (kind != ModelKind::kLinear) json.update({{"centres", std::move(centres)}, {vectors, nullptr}});
   json["effects"] = std::move(effects);
   if (kind != ModelKind::kMlp) json["weights"] = std::move(weights);
-  if (kind == ModelKind::kFm) json["factors"] = std::move(factors);
+  if (kind != ModelKind::kLinear) json[vectors] = std::move(factors);
   return text_of(json);
 }
 

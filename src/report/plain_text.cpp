@@ -201,7 +201,8 @@ std::string to_text(const Inspection& inspection, size_t most_weights) {
   if (model.kind == ModelKind::kFm)
     text += line("Note", "Weights are the linear part. Effects count the factors too, which --json lists.");
   if (model.kind == ModelKind::kMlp)
-    text += line("Note", "A network has no weight for a feature. Effects are those on its first layer.");
+    text += line("Note",
+                 "A network has no weight for a feature. Effects are those on its first layer, which --json lists.");
   text += fmt::format("\n{:>14} {:>10}  {}\n", model.kind == ModelKind::kMlp ? "" : "weight", "effect", "feature");
   if (model.kind != ModelKind::kMlp) text += weight_line(inspection.intercept, "", "(intercept)", model.classes);
   const size_t shown = std::min(most_weights, inspection.weights.size());

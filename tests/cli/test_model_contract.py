@@ -48,6 +48,20 @@ def test_same_bytes_on_any_threads_and_after_any_checkpoint(schuss, model, metho
     assert schuss.model_bytes("data", "--resume", "model.checkpoint") == expected
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_shards_agree_with_one_process(schuss, model):
+    options = (schuss.write("data", shop(20_000)), *LABEL, *MODELS[model])
+    test = schuss.write("test", shop(4000, seed=1))
+
+    def outcome(*more):
+        schuss.train(*options, *more)
+        return schuss.numbers(test, column="p_yes"), schuss.evaluate(test)["log_loss"]
+
+    batch = ("--method", "batch", "--update", "plain", "--rate", 0.3, "--passes", 20)
+    assert outcome(*batch, "--shards", 4)[0] == pytest.approx(outcome(*batch)[0], abs=1e-5)
+    assert outcome("--shards", 4)[1] < 1.005 * outcome()[1]
+
+
 @pytest.mark.parametrize("loss", ["squared", "logistic", "softmax", "hinge", "huber", "quantile", "poisson"])
 @pytest.mark.parametrize("model", MODELS)
 def test_a_saved_model_scores_as_it_did_in_training(schuss, model, loss, mode):
@@ -119,10 +133,15 @@ def test_inspect_gives_all_of_a_factorisation_machine(schuss):
     assert schuss.numbers("data")[:50] == pytest.approx(expected, abs=1e-3)
 
 
-def test_inspect_ranks_the_columns_of_a_network(schuss):
-    schuss.train(schuss.write("data", as_csv(numeric(*products(4000, 0)))), "--label", "y", "--model", "mlp")
+def test_inspect_gives_all_of_a_network(schuss):
+    x, y = products(2000, 0)
+    x, y = (100 + 7 * x).round(3), (50 + 3 * y).round(3)
+    schuss.train(schuss.write("data", as_csv(numeric(x, y))), "--label", "y", "--model", "mlp", "--passes", 20)
     model = schuss.inspect()
-    assert "weights" not in model
+    units = (x - [model["centres"][name] for name in "abc"]) @ [model["first_layer"][name] for name in "abc"]
+    for layer in model["layers"]:
+        units = (np.maximum(units, 0) @ layer["weights"] if layer["weights"] else units) + layer["biases"]
+    assert schuss.numbers("data") == pytest.approx(units[:, 0], abs=1e-3)
     assert list(model["effects"])[-1] == "c"
     assert "--hidden 128,64" in schuss.run("inspect", "model").stdout
 
