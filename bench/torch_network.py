@@ -11,7 +11,9 @@ from bench.fashion import CLASSES, HIDDEN, PIXELS
 
 
 class TorchNetwork:
-    def __init__(self, images: NDArray[np.uint8], labels: NDArray[np.uint8], device: str = "cpu") -> None:
+    def __init__(
+        self, images: NDArray[np.uint8], labels: NDArray[np.uint8], device: str = "cpu", fused: bool = True
+    ) -> None:
         x = torch.tensor(images, dtype=torch.float32, device=device)
         self._x = (x - x.mean(0)) / x.std(0).clamp(min=1e-6)
         self._y = torch.tensor(labels, dtype=torch.int64, device=device)
@@ -19,8 +21,10 @@ class TorchNetwork:
         self._network = torch.nn.Sequential(*(part for layer in layers for part in (torch.nn.ReLU(), layer)))[1:].to(
             device
         )
-        # The fused form is PyTorch's fastest Adam.
-        self._adam = torch.optim.Adam(self._network.parameters(), lr=1e-3, fused=True, capturable=device == "cuda")
+        # The fused form is PyTorch's fastest Adam, but not its default.
+        self._adam = torch.optim.Adam(
+            self._network.parameters(), lr=1e-3, fused=fused or None, capturable=device == "cuda"
+        )
 
     def pass_seconds(self, batch_size: int) -> float:
         start = time.perf_counter()

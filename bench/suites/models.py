@@ -46,11 +46,13 @@ def run_network(context: Context) -> None:
     context.board.at_most("fashion: test errors", ("schuss", errors), ("limit", MOST_ERRORS), NUMBER)
 
     train += ["--update", "adam", "--batch-size", 100, "--passes"]
-    peer = TorchNetwork(images, labels)
-    one, more, theirs = context.race(
+    usual, fused = TorchNetwork(images, labels, fused=False), TorchNetwork(images, labels)
+    one, more, theirs, with_fused_adam = context.race(
         lambda: process.seconds([*train, 1]),
         lambda: process.seconds([*train, 1 + TIMED_PASSES]),
-        lambda: peer.pass_seconds(100),
+        lambda: usual.pass_seconds(100),
+        lambda: fused.pass_seconds(100),
     )
     ours = (more - one) / TIMED_PASSES
     context.board.faster("fashion: a pass", ("schuss", ours), ("PyTorch", theirs), NETWORK_SPEEDUP)
+    context.board.faster("fashion: a pass, fused Adam", ("schuss", ours), ("PyTorch", with_fused_adam), NETWORK_SPEEDUP)
