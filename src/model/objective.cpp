@@ -53,7 +53,7 @@ double CpuObjective::evaluate(const Weights& weights, Weights& gradient) {
 
 void CpuObjective::add_part(const kernels::Rows& part, const Weights& weights, Worker& worker, Sums& sums) const {
   const Shape& shape = weights.shape;
-  const size_t tile = ModelPass::tile_rows(shape);
+  const size_t tile = worker.pass.tile_rows(shape);
   float* scores = scratch(worker.scores, tile * loss_.width());
   for (size_t first = 0; first < part.count; first += tile) {
     const kernels::Rows rows = part.slice(first, std::min(tile, part.count - first));

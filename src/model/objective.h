@@ -45,7 +45,7 @@ class CpuObjective : public Objective {
     Dataset::Scratch scratch;
     Buffer<float> scores;
     Buffer<float> costs;
-    ModelPass pass;
+    ModelPass pass = ModelPass::on_fixed_tiles();
   };
 
   void add_part(const kernels::Rows& part, const Weights& weights, Worker& worker, Sums& sums) const;

@@ -7,9 +7,15 @@
 
 namespace schuss {
 
-size_t ModelPass::tile_rows(const Shape& shape) {
+ModelPass ModelPass::on_fixed_tiles() {
+  ModelPass pass;
+  pass.has_fixed_tiles_ = true;
+  return pass;
+}
+
+size_t ModelPass::tile_rows(const Shape& shape) const {
   // BLIS multiplies without first packing its operands while one of the sizes is at most 200.
-  if (shape.kind == ModelKind::kMlp) return 192;
+  if (shape.kind == ModelKind::kMlp || multiplies_matrices(shape)) return 192;
   if (shape.kind == ModelKind::kFm) return 32;
   return std::clamp<size_t>(4096 / round_up(shape.columns, kernels::kLanes) / 8 * 8, 8, 256);
 }
@@ -24,6 +30,10 @@ void ModelPass::forward(const Shape& shape, kernels::Table<const float> weights,
     for (size_t part = 0; part < network_.parts(); ++part) network_.multiply_part(weights, rows, 0, part);
     network_.forward(weights, rows, 0);
     std::copy_n(network_.scores(), rows.count * shape.score_width(), scores);
+  } else if (multiplies_matrices(shape)) {
+    kernels::multiply({rows.dense, rows.count, rows.columns, rows.stride},
+                      {weights.dense, rows.columns, shape.width, shape.width}, kernels::Result::kReplaces, scores);
+    kernels::add_sparse_scores(rows, weights, scores);
   } else {
     kernels::score(rows, weights, scores);
   }
@@ -42,6 +52,11 @@ void ModelPass::backward(const Shape& shape, kernels::Table<const float> weights
   if (shape.kind == ModelKind::kFm) {
     kernels::accumulate_factors(rows, weights, shape.factors(), shape.score_width(), slopes_.data(),
                                 factor_sums_.data(), gradient);
+  } else if (multiplies_matrices(shape)) {
+    kernels::multiply(kernels::Matrix{rows.dense, rows.count, rows.columns, rows.stride}.transposed(),
+                      {slopes_.data(), rows.count, shape.width, shape.width}, kernels::Result::kIsAdded,
+                      gradient.dense);
+    kernels::accumulate(sparse_part(rows), slopes_.data(), gradient);
   } else {
     kernels::accumulate(rows, slopes_.data(), gradient);
   }
@@ -50,7 +65,7 @@ void ModelPass::backward(const Shape& shape, kernels::Table<const float> weights
 void score(const Shape& shape, kernels::Table<const float> weights, const kernels::Rows& rows, float* scores) {
   if (shape.is_linear()) return kernels::score(rows, weights, scores);
   ModelPass pass;
-  const size_t tile = ModelPass::tile_rows(shape);
+  const size_t tile = pass.tile_rows(shape);
   for (size_t first = 0; first < rows.count; first += tile)
     pass.forward(shape, weights, rows.slice(first, std::min(tile, rows.count - first)),
                  scores + first * shape.score_width());

@@ -23,8 +23,8 @@ Doubles evaluate_on(size_t threads, const RowRecipe& recipe, const Batch& batch,
 }
 
 TEST(CpuObjective, IsTheWeightedMeanInTheSameBitsOnAnyThreads) {
-  for (const kernels::LossFunction& loss : {kLogisticLoss, kSoftmaxLoss}) {
-    const RowRecipe recipe{.loss = loss, .count = 7001, .columns = 10, .slots = 16, .weighted = true, .offsets = true};
+  for (const kernels::LossFunction& loss : {kLogisticLoss, kSoftmaxLoss, {.kind = Loss::kSoftmax, .outputs = 9}}) {
+    const RowRecipe recipe{.loss = loss, .count = 7001, .columns = 17, .slots = 16, .weighted = true, .offsets = true};
     const Batch batch = random_rows(recipe);
     Random random(4);
     const Weights weights = random_weights(recipe.shape(), random);
