@@ -121,6 +121,7 @@ void check_device(const Options& options) {
   refuse_if(options.device_memory && *options.device_memory < 1024,
             "--device-memory is in bytes unless it has a unit. Write a size such as 8G");
   refuse_if(!options.cross.empty(), "--device cuda takes dense columns, and crosses are sparse. Leave one of them out");
+  refuse_if(model_kind(options) != ModelKind::kLinear, "--device cuda takes linear models only");
   refuse_if(options.stream, "--device cuda needs stored rows, and --stream stores none. Leave one of them out");
   if (options.method == Method::kBatch || options.method == Method::kLbfgs) return;
   refuse_if(options.method || options.batch_size,
