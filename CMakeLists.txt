@@ -23,10 +23,17 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
   $<IF:$<CXX_COMPILER_ID:GNU>,-Wno-restrict,-Wno-deprecated-declarations> -fno-math-errno -fno-trapping-math
   -fno-semantic-interposition)
 if(SCHUSS_SANITIZE)
-  add_compile_options(-O1 -g1 -fsanitize=${SCHUSS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # Compiling takes far longer than the tests do, so only the kernels are optimised, and for fewer instruction sets.
+  add_compile_options(-O0 -g1 -fsanitize=${SCHUSS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  set(kernel_options -O1)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  if(SCHUSS_SANITIZE STREQUAL "thread")
+    add_compile_definitions(HWY_COMPILE_ONLY_STATIC)
+  else()
+    add_compile_definitions("HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
+  endif()
   # Highway's portable Exp converts a NaN to an integer, and the kernels give NaN whatever comes of that.
-  set_source_files_properties(src/kernels/loss.cpp src/kernels/update.cpp
+  set_source_files_properties(src/kernels/factors.cpp src/kernels/loss.cpp src/kernels/update.cpp
     PROPERTIES COMPILE_OPTIONS -fno-sanitize=float-cast-overflow)
   add_link_options(-fsanitize=${SCHUSS_SANITIZE})
 endif()
@@ -48,7 +55,7 @@ embed_report_page(schuss_library)
 set_source_files_properties(src/api/model.cpp PROPERTIES COMPILE_DEFINITIONS SCHUSS_VERSION="${PROJECT_VERSION}")
 # The kernels choose their own vectors. Merging their scalar stores into more only adds shuffles.
 file(GLOB kernel_sources src/kernels/*.cpp)
-set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize ${kernel_options})
 unite_by_folder(schuss_library)
 
 file(GLOB program_sources CONFIGURE_DEPENDS apps/cli/*.cpp)
