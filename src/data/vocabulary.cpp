@@ -11,6 +11,8 @@ namespace {
 constexpr uint32_t kLargestPool = 1 << 18;
 constexpr uint32_t kEndlessPool = kMostWeights;
 
+uint32_t pool_for(unsigned bits) { return std::min(kLargestPool, (uint32_t{1} << bits) / 4); }
+
 }  // namespace
 
 Vocabulary::Vocabulary(const Schema& schema, unsigned bits)
@@ -19,7 +21,7 @@ Vocabulary::Vocabulary(const Schema& schema, unsigned bits)
   const size_t token_fields =
       schema.format == Format::kCsv ? schema.layout().categories + schema.with_role(Role::kText).size() : 1;
   first_named_ = indexed ? kDirectIndices + 1 : 1;
-  pool_ = indexed ? kEndlessPool : std::min(kLargestPool, hashed().count / 4);
+  pool_ = indexed ? kEndlessPool : pool_for(bits);
   first_hashed_ = static_cast<uint32_t>(first_named_ + pool_ + token_fields * kOwnNames);
 }
 
@@ -82,6 +84,12 @@ void Vocabulary::continue_with(const Vocabulary& later) {
 void Vocabulary::close(uint32_t field) {
   hashes_ = true;
   std::atomic_ref(fields_[field].closed).store(1, std::memory_order_release);
+}
+
+bool Vocabulary::would_hash(unsigned bits) const {
+  size_t from_pool = 0;
+  for (const Field& field : fields_) from_pool += field.names - std::min(field.names, kOwnNames);
+  return hashes_ || (first_named_ <= kDirectIndices && from_pool > pool_for(bits));
 }
 
 size_t Vocabulary::slots() const { return hashes_ ? size_t{first_hashed_} + hashed().count : own_slots(); }

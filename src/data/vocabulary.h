@@ -75,6 +75,8 @@ class Vocabulary {
   size_t scaled_slots() const { return hashes_ ? size_t{first_hashed_} + 1 : token_slots(); }
   unsigned bits() const { return bits_; }
   bool hashes() const { return hashes_; }
+  /// Whether the same tokens would need the hashed table if it had this size.
+  bool would_hash(unsigned bits) const;
   uint32_t direct_slots() const { return direct_slots_; }
   uint32_t first_named() const { return first_named_; }
   size_t fields() const { return fields_.size(); }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "base/fail.h"
 #include "base/pipeline.h"
@@ -171,7 +172,7 @@ void code_levels(const Schema& schema, const Vocabulary& vocabulary, Crosses& cr
 /// Small crosses get a grid each. The others share a table that is just large enough, so that exact methods stay
 /// affordable.
 void place_compactly(const Schema& schema, const Survey& survey, Vocabulary& vocabulary, Crosses& crosses) {
-  constexpr double kSlotsForEach = 8;  // of the features that the rows can have
+  constexpr double kSlotsForEach = 4;  // of the features that the rows can have
   if (schema.format == Format::kCsv) code_levels(schema, vocabulary, crosses);
   const Layout layout = schema.layout();
   const auto rows = static_cast<double>(survey.columns.rows());

@@ -204,14 +204,17 @@ void SchemaInference::decide_label(Schema& schema, const ColumnProfile& profile)
 }
 
 unsigned SchemaInference::bits(const Schema& schema) const {
-  constexpr unsigned kUsualBits = 22;
   if (options_.bits) return static_cast<unsigned>(*options_.bits);
   if (packed_) return packed_->vocabulary.bits();
   const ColumnProfile& label = profile_[schema.with_role(Role::kLabel).front()];
-  const size_t classes = schema.label_is_class ? label.distinct_words() + label.distinct_numbers() : 1;
+  return usual_bits(options_, schema.label_is_class ? label.distinct_words() + label.distinct_numbers() : 1);
+}
+
+unsigned usual_bits(const Options& options, size_t classes) {
+  constexpr unsigned kUsualBits = 22;
   size_t floats = classes <= 2 ? 1 : classes;  // for each slot
-  if (model_kind(options_) == ModelKind::kFm) floats *= 16 * (factor_rank(options_) / 8 + 1);
-  if (model_kind(options_) == ModelKind::kMlp) floats = 2 * hidden_layers(options_).front();
+  if (model_kind(options) == ModelKind::kFm) floats *= 16 * (factor_rank(options) / 8 + 1);
+  if (model_kind(options) == ModelKind::kMlp) floats = 2 * hidden_layers(options).front();
   return floats == 1 ? kUsualBits
                      : kUsualBits + 2 - static_cast<unsigned>(std::bit_width(std::clamp<size_t>(floats, 8, 512) - 1));
 }

@@ -58,6 +58,9 @@ std::optional<Profile> spot_check(const Schema& outline, const Chunk& chunk);
 /// Of every row that is left.
 Profile profile_of(Input& input, const Schema& outline, ThreadPool& pool);
 
+/// The default of --bits, which is less where classes, factors or hidden units multiply each slot.
+unsigned usual_bits(const Options& options, size_t classes);
+
 /// By name, then by name in any letter case, then by position from 1. Throws UsageError, which names the option.
 size_t find_column(const Schema& schema, std::string_view option, const std::string& wanted);
 

@@ -28,16 +28,19 @@ struct Split {
   std::optional<RowSet> stored;  ///< To train on, where the sample is too small.
 };
 
-/// A few rows use few of the slots that LIBSVM's indices span, and L-BFGS works on every slot. So the search numbers
-/// those in use from 1. Empty where that would gain little.
-std::vector<uint32_t> slots_in_use(const Problem& problem) {
-  const Layout layout = problem.reading().schema.layout();
+/// A few rows use few of the slots that LIBSVM's indices or hashed crosses span, and L-BFGS works on every slot. So the
+/// search numbers those in use from 1. Empty where that would gain little.
+std::vector<uint32_t> slots_in_use(const Problem& problem, ThreadPool& pool) {
+  const Featuriser featuriser = problem.featuriser();
   const size_t slots = problem.shape().slots;
-  if (problem.reading().schema.format != Format::kLibsvm || !problem.survey().sample_is_everything) return {};
+  const bool has_gaps = problem.reading().schema.format == Format::kLibsvm || !featuriser.scales.crosses.empty();
+  if (!has_gaps || !problem.survey().sample_is_everything) return {};
   std::vector<uint32_t> numbers(slots);
   uint32_t used = 0;
-  for (const uint32_t* record : problem.survey().sample) {
-    for (const uint32_t slot : std::span(layout.entry_slots(record), layout.entries(record))) {
+  const Dataset sample(problem.survey().sample, featuriser, pool);
+  Dataset::Scratch scratch;
+  for (size_t i = 0; i < sample.parts(); ++i) {
+    for (const uint32_t slot : sample.part(i, scratch).all_slots()) {
       if (numbers[slot] == 0) numbers[slot] = ++used;
     }
   }
@@ -90,7 +93,7 @@ class Path {
   Path(Session& session, const Problem& problem)
       : session_(session),
         problem_(problem),
-        renumbering_(slots_in_use(problem)),
+        renumbering_(slots_in_use(problem, session.pool())),
         split_(split_rows(session, problem, featuriser())),
         moments_(renumbering_.empty()
                      ? second_moments(problem, session.pool())

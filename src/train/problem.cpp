@@ -19,7 +19,7 @@ Problem::Problem(Session& session, Input& input, const ModelData* known) : sessi
   prepare(known, input.name());
 }
 
-Problem::Problem(Session& session, const Problem& parsed)
+Problem::Problem(Session& session, const Problem& parsed, std::optional<unsigned> bits)
     : session_(session),
       reading_{.schema = parsed.reading_.schema,
                .vocabulary = parsed.plain_vocabulary_,
@@ -30,6 +30,11 @@ Problem::Problem(Session& session, const Problem& parsed)
       plain_vocabulary_(parsed.plain_vocabulary_),
       withheld_(parsed.withheld_),
       validation_(parsed.validation_) {
+  if (bits && *bits != plain_vocabulary_->bits()) {
+    change_bits(*bits, session.seed(), reading_, stored_, withheld_);
+    plain_vocabulary_ = reading_.vocabulary;
+    if (plain_vocabulary_->hashes()) validation_.reset();
+  }
   prepare(nullptr, "the input");
 }
 

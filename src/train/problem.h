@@ -4,8 +4,8 @@
 
 #include "features/featuriser.h"
 #include "features/fit_scales.h"
+#include "train/copied_rows.h"
 #include "train/stored_rows.h"
-#include "train/withheld_rows.h"
 
 namespace schuss {
 
@@ -16,7 +16,7 @@ class Problem {
   Problem(Session& session, Input& input, const ModelData* known);
   /// The same rows under another session's options, as if it had read them. Those that they hold out must be the same,
   /// unless `parsed` has held out none. Many threads may do this at once.
-  Problem(Session& session, const Problem& parsed);
+  Problem(Session& session, const Problem& parsed, std::optional<unsigned> bits = {});
   Problem(const Problem&) = delete;
   Problem& operator=(const Problem&) = delete;
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "formats/inference.h"
 #include "metrics/scorecard.h"
 #include "study/hold_out.h"
 #include "train/early_stopping.h"
@@ -142,8 +143,27 @@ Options Arena::options_for(Options options, size_t fold, size_t threads) const {
   return options;
 }
 
+unsigned Arena::bits_for(const Options& options) const {
+  const Vocabulary& parsed = *problem().reading().vocabulary;
+  const size_t classes = problem().target().classes.size();
+  const unsigned bits = usual_bits(options, classes);
+  if (given().bits || bits == usual_bits(given(), classes)) return parsed.bits();
+  return parsed.hashes() ? std::min(bits, parsed.bits()) : bits;
+}
+
+size_t Arena::slots_for(const Options& options) const {
+  const Vocabulary& parsed = *problem().reading().vocabulary;
+  const unsigned bits = bits_for(options);
+  return parsed.would_hash(bits) ? size_t{5} << bits >> 2 : parsed.slots();
+}
+
 Trial Arena::begin_trial(const Options& options) const {
-  return {.options = options, .line = {.hold_out = hold_out_, .rows = problem().rows()}};
+  Trial trial{.options = options, .line = {.hold_out = hold_out_, .rows = problem().rows()}};
+  // Where it matters, the line says it: train() judges by the first labels alone, or takes the size from packed rows.
+  const bool is_other_model = usual_bits(options, 1) != usual_bits(given(), 1);
+  const bool says_bits = is_other_model && problem().reading().vocabulary->would_hash(bits_for(options));
+  trial.options.bits = says_bits ? bits_for(options) : given().bits;
+  return trial;
 }
 
 Trial Arena::run(const Options& options, const Allowance& allowance, const Trial* rival) const {
@@ -155,13 +175,13 @@ Trial Arena::run(const Options& options, const Allowance& allowance, const Trial
     for (size_t fold = 0; fold < folds_.size() && trial.finished(); ++fold) {
       const bool races = rival != nullptr && folds_.size() == 1;
       Observer observer{.stop = allowance.stop};
-      Session session(options_for(options, fold, allowance.threads), observer);
+      Session session(options_for(trial.options, fold, allowance.threads), observer);
       observer.on_progress = [&](const Progress& progress) {
         if (races && progress.trace != nullptr) behind_at = pass_far_behind(*progress.trace, rival->summary.trace);
         session.stop_in(behind_at > 0 ? 0 : allowance.seconds_left());
       };
       session.stop_in(allowance.seconds_left());
-      Problem problem(session, *folds_[fold].problem);
+      Problem problem(session, *folds_[fold].problem, bits_for(options));
       auto model = std::make_shared<ModelData>(train_on_problem(session, problem));
       // So that the outcome does not depend on when the observer last looked.
       if (races) behind_at = pass_far_behind(session.summary().trace, rival->summary.trace);

@@ -30,6 +30,10 @@ class Arena {
   size_t folds() const { return folds_.size(); }
   size_t judged_rows() const;
 
+  /// The size of table that train() gives this model, or failing that one that these rows can be brought to.
+  unsigned bits_for(const Options& options) const;
+  size_t slots_for(const Options& options) const;
+
   /// Trains as train() would. It drops a candidate that falls far behind `rival`, which may be null.
   Trial run(const Options& options, const Allowance& allowance, const Trial* rival) const;
   /// For up to kLanes rates and penalties of a linear model with one output. Each gets the number of passes that

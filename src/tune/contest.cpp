@@ -26,10 +26,10 @@ Allowance Contest::allowance(bool is_timed) const {
 }
 
 bool Contest::fits_memory(const Options& options) const {
-  constexpr size_t kCopies = 24;  // optimiser state, averages and the best pass, in each of two trials
+  constexpr size_t kCopies = 20;  // optimiser state, averages and the best pass, in each of two trials
   const Shape linear = arena_.problem().shape();
   const Shape shape = shape_for(options, linear.columns * (options.knots.value_or(0) + 2),
-                                arena_.problem().target().loss_function().outputs, linear.slots);
+                                arena_.problem().target().loss_function().outputs, arena_.slots_for(options));
   const uint64_t budget = std::min<uint64_t>(session_.options().memory.value_or(memory_limit() / 2), uint64_t{4} << 30);
   return shape.is_linear() || shape.size() * sizeof(float) * kCopies <= budget;
 }

@@ -1,6 +1,7 @@
 #include "tune/explorer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "features/extend_features.h"
@@ -26,11 +27,10 @@ class Climb {
 
   /// Tries the best with a change that makes a run `slowdown` times as long. Returns whether it is the new best.
   bool tries(double slowdown, const std::function<void(Options&)>& change) {
-    constexpr double kWorthwhile = 0.002;
     Options options = best_->options;
     change(options);
     const SharedTrial trial = contest_.run(options, slowdown * best_->line.seconds, best_.get());
-    if (!trial || !(trial->line.loss < best_->line.loss * (1 - kWorthwhile))) return false;
+    if (!trial || !(trial->line.loss < best_->line.loss * (1 - kWorthwhileGain))) return false;
     best_ = trial;
     return true;
   }
@@ -120,11 +120,10 @@ class Explorer {
     if (climb.best()->line.loss > 1.25 * default_->line.loss) return climb.best();
     walk_penalty(climb);
     if (!is_promising(climb) || given_.rank) return climb.best();
-    // With its linear weight, a feature of these ranks fills whole vectors.
     const auto rerank = [&](double slowdown, uint64_t rank) {
       return climb.tries(slowdown, [&](Options& changed) { changed.rank = rank; });
     };
-    if (!rerank(2, 31)) rerank(0.7, 3);
+    if (!rerank(2, 15)) rerank(0.7, 3);
     return climb.best();
   }
 

@@ -5,8 +5,8 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "train/copied_rows.h"
 #include "train/penalty_search.h"
-#include "train/withheld_rows.h"
 #include "tune/explorer.h"
 
 namespace schuss {
@@ -57,7 +57,8 @@ class Search {
       search_sample_first(share);
     } else {
       const Arena& arena = enter_with_most_rows();
-      Contest contest(session_, arena, standings_, {end_, reserve_in(arena), &stop_});
+      // A run takes a moment to notice that it must stop.
+      Contest contest(session_, arena, standings_, {0.97 * end_ - 0.2, reserve_in(arena), &stop_});
       explore(contest, contest.run_default(given_));
     }
     return conclude();

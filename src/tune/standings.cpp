@@ -4,18 +4,20 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace schuss {
 namespace {
 
 /// The lowest of many losses owes something to luck. So even some standard errors below its estimate, a candidate's
 /// gain must not be a loss of more than a percent.
-bool is_surely_no_worse(const Trial& trial, const Trial& default_run) {
+bool should_replace(const Trial& trial, const Trial& default_run) {
   // Folds learn from each other's rows, so their losses hang together and the error comes out too small.
   const double errors = trial.line.fold_losses.size() > 1 ? 3 : 2.5;
   constexpr double kTolerated = 0.01;
   const Estimate gain = trial.row_losses.gain_over(default_run.row_losses);
-  return gain.value - errors * gain.error > -kTolerated * default_run.row_losses.mean().value;
+  const double loss = default_run.row_losses.mean().value;
+  return gain.value > kWorthwhileGain * loss && gain.value - errors * gain.error > -kTolerated * loss;
 }
 
 std::string finding_of(const Leaderboard& board) {
@@ -23,7 +25,7 @@ std::string finding_of(const Leaderboard& board) {
   const Candidate& usual = board.candidates[board.default_run.value_or(0)];
   if (board.best == board.default_run) {
     return board.best == 0 ? "Nothing did better than the default run."
-                           : "The default run is kept, since the lead of those above it may well be luck.";
+                           : "The default run is kept, since the lead of those above it is slight or may be luck.";
   }
   return fmt::format("The best is {:.3g}% below the default run: {:.5g} against {:.5g}.{}",
                      100 * (1 - best.loss / usual.loss), best.loss, usual.loss,
@@ -52,7 +54,7 @@ void Standings::set_default(const SharedTrial& trial) {
 
 void Standings::offer(const SharedTrial& trial, size_t line) {
   if (!trial->finished() || (best_ && !(trial->line.loss < best_->line.loss))) return;
-  if (default_ && !is_surely_no_worse(*trial, *default_)) return;
+  if (default_ && !should_replace(*trial, *default_)) return;
   best_ = trial;
   best_line_ = line;
 }

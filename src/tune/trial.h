@@ -9,6 +9,9 @@
 
 namespace schuss {
 
+/// The share of a loss below which a gain does not pay for more options.
+inline constexpr double kWorthwhileGain = 0.002;
+
 /// A candidate with all that its runs have shown.
 struct Trial {
   Options options;  ///< For train(), without --hold-out.

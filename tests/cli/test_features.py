@@ -168,6 +168,13 @@ def test_a_resumed_model_keeps_its_features_and_takes_new_levels(schuss, mode):
     assert "--knots differs" in schuss.fails("train", "more.csv", "--resume", "first", "--knots", 5, status=2)
 
 
+@pytest.mark.parametrize("model", [("--shards", 3), ("--model", "fm"), ("--hidden", 16), ("--method", "batch")])
+def test_every_kind_of_run_takes_the_features(schuss, model):
+    schuss.train(schuss.write("data.csv", as_csv(interacting(1000))), *LABEL, *CROSSES, "--knots", 2, *model)
+    assert schuss.evaluate(schuss.write("test.csv", as_csv(interacting(500, seed=1))))["r2"] > 0.99
+    assert ("curves" in schuss.inspect()) == (model[0] != "--hidden")
+
+
 def test_studies_use_the_features(schuss):
     schuss.write("data.csv", as_csv(interacting(1500)))
     assert schuss.json("curve", "data.csv", *LABEL, *CROSSES)["points"][-1]["validation_loss"] < 0.01

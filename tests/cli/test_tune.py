@@ -51,6 +51,14 @@ def test_it_finds_what_the_default_run_misses(schuss):
         assert again["verdict"]["rmse"] == pytest.approx(line["fold_losses"][1], rel=exactness)
 
 
+def test_a_network_that_wins_is_the_model_of_its_options(schuss):
+    x = np.random.default_rng(0).normal(size=(300, 3)).round(2)
+    schuss.write("data.svm", as_libsvm(x, np.abs(x).sum(axis=1).round(2)))
+    result = tune(schuss, "data.svm", "--passes", 30)
+    assert the(result, "best")["model"] == "mlp"
+    assert schuss.model_bytes("data.svm", "--passes", 30, *result["options"]) == schuss.read("tuned")
+
+
 @pytest.mark.smoke
 def test_threads_do_not_change_a_search_that_has_time(schuss):
     schuss.write("data.csv", as_csv(tangled(60)))
@@ -106,6 +114,18 @@ def test_given_options_stay_and_a_validation_file_judges(schuss):
         assert line["hold_out"] is None
     assert "--cross" in result["options"]
     assert schuss.evaluate("v.csv", model="tuned")["rmse"] == pytest.approx(the(result, "best")["loss"], rel=1e-3)
+
+
+def test_a_model_with_a_smaller_table_is_tried_on_the_same_parse(schuss):
+    # More words than a network's table has names for.
+    words = np.random.default_rng(0).integers(0, 10**7, (1500, 48))
+    columns = {"text": [" ".join(f"w{i}" for i in row) for row in words], "y": words[:, 0] % 2}
+    given = (schuss.write("data.csv", as_csv(columns)), *LABEL, "--passes", 1, "--l2", 1e-3, "--validate", "data.csv")
+    line = next(line for line in tune(schuss, *given)["leaderboard"] if line["model"] == "mlp")
+    assert "--bits" in line["options"]
+    again = schuss.train(*given, *line["options"])
+    assert again["columns"][0]["hashed"]
+    assert again["verdict"]["log_loss"] == pytest.approx(line["loss"], rel=1e-6)
 
 
 def test_standard_input_is_read_once_and_the_text_shows_how_to_repeat(schuss):

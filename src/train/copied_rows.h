@@ -1,5 +1,7 @@
 #pragma once
 
+// Stored rows that are made from others, so that one parse serves runs that would have read differently.
+
 #include <memory>
 #include <vector>
 
@@ -19,5 +21,10 @@ uint64_t most_judged_rows(uint64_t rows, uint64_t bytes);
 
 /// Replaces the stored rows by a copy that lacks those which the options hold out, and returns the latter.
 std::shared_ptr<const WithheldRows> withhold(const Options& options, Reading& reading, StoredRows& stored);
+
+/// Gives the vocabulary and the rows the slots of a parse with these --bits, which cannot be more than before if any
+/// token is hashed. `withheld` may be null.
+void change_bits(unsigned bits, uint64_t seed, Reading& reading, StoredRows& stored,
+                 std::shared_ptr<const WithheldRows>& withheld);
 
 }  // namespace schuss
