@@ -10,7 +10,7 @@ namespace schuss {
 
 // Knots and crosses in the user's terms.
 
-/// The curve of each number that has knots. `unit` is that of the score.
+/// The curve of each number that has knots, in a linear model. `unit` is that of the score.
 std::vector<NumberCurve> curves_of(const ModelData& model, double unit);
 
 struct CrossedFeature {

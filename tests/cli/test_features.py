@@ -172,7 +172,7 @@ def test_a_resumed_model_keeps_its_features_and_takes_new_levels(schuss, mode):
 def test_every_kind_of_run_takes_the_features(schuss, model):
     schuss.train(schuss.write("data.csv", as_csv(interacting(1000))), *LABEL, *CROSSES, "--knots", 2, *model)
     assert schuss.evaluate(schuss.write("test.csv", as_csv(interacting(500, seed=1))))["r2"] > 0.99
-    assert ("curves" in schuss.inspect()) == (model[0] != "--hidden")
+    assert ("curves" in schuss.inspect()) == (model[0] not in ("--model", "--hidden"))
 
 
 def test_studies_use_the_features(schuss):

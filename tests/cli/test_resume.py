@@ -22,7 +22,10 @@ RUNS = {
     "adam": (lambda: as_vw(*answers(300)), ("--update", "adam", "--l1", 0.01, "--passes", 30)),
     "batch": (lambda: shop(300), (*LABEL, "--method", "batch")),
     "lbfgs": (lambda: shop(300), (*LABEL, "--method", "lbfgs", "--l1", 0.001)),
-    "features": (lambda: clicks(300), ("--label", "y", "--knots", 3, "--cross", ":,:", "--hold-out", 0.2, "--passes", 9)),
+    "features": (
+        lambda: clicks(300),
+        ("--label", "y", "--knots", 3, "--cross", ":,:", "--hold-out", 0.2, "--passes", 9),
+    ),
     "stream": (lambda: as_csv(numeric(*amounts(10_000)), False) * 12, ("--stream", "--batch-size", 77)),
     "softmax stream": (lambda: as_libsvm(*classes(10_000)) * 8 + "3 1:1\n", ("--stream", "--loss", "softmax")),
     "hashed stream": (lambda: clicks(50_000), ("--label", "y", "--stream", "--bits", 10, "--l2", 1e-5)),
