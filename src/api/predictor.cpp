@@ -18,8 +18,10 @@ constexpr size_t kPartsForThreads = 6;
 void write_answers(const Target& target, double origin, Quantity quantity, const float* scores, size_t rows,
                    size_t width, double* out) {
   const size_t stride = target.loss_function().width();
-  if (!target.has_classes()) {
+  if (target.loss == Loss::kPoisson) {  // apart, or the compiler may take the exponential for every loss
     for (size_t r = 0; r < rows; ++r) out[r] = amount_of(target, origin, scores[r]);
+  } else if (!target.has_classes()) {
+    for (size_t r = 0; r < rows; ++r) out[r] = linear_amount_of(target, origin, scores[r], target.scale);
   } else if (quantity == Quantity::kPrediction) {
     for (size_t r = 0; r < rows; ++r) out[r] = static_cast<double>(target.best_class(scores + r * stride));
   } else if (quantity == Quantity::kProbabilities) {

@@ -28,6 +28,11 @@ PassOrder::PassOrder(const RowStore& store, uint64_t seed, std::optional<uint64_
 }
 
 void PassOrder::read(size_t index, Window& window) const {
+  read_heads(index, window);
+  if (store_.lent() != nullptr) store_.lent()->complete(window.records, window.space);
+}
+
+void PassOrder::read_heads(size_t index, Window& window) const {
   window.runs.clear();
   for (size_t i = 0; i < runs_per_window_; ++i) {
     const size_t run = shuffle_ ? runs_[i * windows_ + index] : index * runs_per_window_ + i;

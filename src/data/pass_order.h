@@ -37,6 +37,8 @@ class PassOrder {
   const RowStore& store() const { return store_; }
   size_t windows() const { return windows_; }
   void read(size_t index, Window& window) const;
+  /// The same, but where the store's entries are lent the records are only heads.
+  void read_heads(size_t index, Window& window) const;
 
  private:
   const RowStore& store_;

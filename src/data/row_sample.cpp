@@ -1,7 +1,9 @@
 #include "data/row_sample.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
+#include <numeric>
 
 namespace schuss {
 namespace {
@@ -72,8 +74,19 @@ void RowSample::drop_higher_ranks() {
 }
 
 std::vector<const uint32_t*> RowSample::records() const {
-  std::vector<Row> rows = rows_;
-  std::ranges::sort(rows, {}, &Row::rank);
+  // Ranks are uniform, so dealing them into as many buckets as there are rows leaves an insertion sort little to do.
+  uint64_t highest = 0;
+  for (const Row& row : rows_) highest = std::max(highest, row.rank);
+  const int shift =
+      std::max(0, static_cast<int>(std::bit_width(highest)) - static_cast<int>(std::bit_width(rows_.size() | 1)));
+  std::vector<uint32_t> ends((highest >> shift) + 2);
+  for (const Row& row : rows_) ++ends[(row.rank >> shift) + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<Row> rows(rows_.size());
+  for (const Row& row : rows_) rows[ends[row.rank >> shift]++] = row;
+  for (size_t i = 1; i < rows.size(); ++i) {
+    for (size_t j = i; j > 0 && rows[j].rank < rows[j - 1].rank; --j) std::swap(rows[j], rows[j - 1]);
+  }
   std::vector<const uint32_t*> records;
   records.reserve(rows.size());
   for (const Row& row : rows) records.push_back(&words_[row.start]);

@@ -16,14 +16,17 @@ RowStore::RowStore(const Layout& layout, uint64_t memory_bytes, Hand hand)
     : layout_(layout), hand_(hand), budget_words_(memory_bytes / sizeof(uint32_t)), run_words_(kFirstRunWords) {}
 
 void RowStore::add(kernels::Records records) {
+  if (lent_) {
+    for (const uint32_t* record : records) count_row(lent_->add(record));
+    return;
+  }
   for (size_t i = 0; i < records.size();) {
     const uint32_t* first = records[i];
     const uint32_t* next = first;
     for (; i < records.size() && records[i] == next; ++i) {  // neighbours are copied together
       const size_t size = layout_.words(next);
       next += size;
-      end_ = {end_.word + size, end_.row + 1};
-      if (end_.word - run_starts_.back().word >= run_words_) start_run();
+      count_row(size);
     }
     append(first, static_cast<size_t>(next - first));
   }
@@ -74,8 +77,14 @@ void RowStore::read(std::span<const uint32_t> runs, Buffer<uint32_t>& space, Buf
     rows += run_starts_[run + 1].row - run_starts_[run].row;
     if (run_starts_[run + 1].word > memory_words_) disk_words += run_starts_[run + 1].word - run_starts_[run].word;
   }
-  uint32_t* free = scratch(space, disk_words);
   const uint32_t** out = scratch(records, rows);
+  if (lent_) {
+    for (const uint32_t run : runs) {
+      for (uint64_t row = run_starts_[run].row; row < run_starts_[run + 1].row; ++row) *out++ = lent_->head(row);
+    }
+    return;
+  }
+  uint32_t* free = scratch(space, disk_words);
   const Layout layout = layout_;
   for (const uint32_t run : runs) {
     const uint64_t begin = run_starts_[run].word;

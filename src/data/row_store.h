@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "data/dealing.h"
+#include "data/lent_entries.h"
 #include "data/schema.h"
 #include "kernels/columns.h"
 
@@ -20,6 +21,10 @@ class RowStore {
   /// `hand` tells which rows of the input it will get.
   RowStore(const Layout& layout, uint64_t memory_bytes, Hand hand = {});
 
+  /// Before any add(). The store then holds no entries of its own.
+  void borrow(LentEntries entries) { lent_ = std::move(entries); }
+  LentEntries* lent() { return lent_ ? &*lent_ : nullptr; }
+  const LentEntries* lent() const { return lent_ ? &*lent_ : nullptr; }
   void add(kernels::Records records);
   /// Call once, after the last add() and before reading.
   void finish();
@@ -33,6 +38,7 @@ class RowStore {
   uint64_t first_row(size_t run) const { return run_starts_[run].row; }
 
   /// Lists the records of some runs, in that order. Those from disk are read into `space`. Safe on many threads.
+  /// Where entries are lent, it lists only the heads.
   void read(std::span<const uint32_t> runs, Buffer<uint32_t>& space, Buffer<const uint32_t*>& records) const;
 
  private:
@@ -42,6 +48,10 @@ class RowStore {
   };
 
   void append(const uint32_t* words, size_t count);
+  void count_row(size_t words) {
+    end_ = {end_.word + words, end_.row + 1};
+    if (end_.word - run_starts_.back().word >= run_words_) start_run();
+  }
   void start_run();
   void flush();
 
@@ -51,6 +61,7 @@ class RowStore {
   // One reservation, so that every run in memory is contiguous. Pages cost nothing until they are written.
   Buffer<uint32_t> memory_;
   uint64_t memory_words_ = 0;
+  std::optional<LentEntries> lent_;
   std::optional<File> disk_;
   Buffer<uint32_t> unwritten_;
   std::vector<Position> run_starts_{{}};

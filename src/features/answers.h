@@ -9,9 +9,14 @@
 
 namespace schuss {
 
+/// For every loss of amounts but Poisson's.
+inline double linear_amount_of(const Target& target, double origin, float score, float scale) {
+  return double{score} * scale + (origin + target.centre);
+}
+
 /// In the label's units. `origin` is that of the label's column.
 inline double amount_of(const Target& target, double origin, float score, float scale) {
-  return target.mean_of(score) * scale + (target.loss == Loss::kPoisson ? 0 : origin + target.centre);
+  return target.loss == Loss::kPoisson ? target.mean_of(score) * scale : linear_amount_of(target, origin, score, scale);
 }
 inline double amount_of(const Target& target, double origin, float score) {
   return amount_of(target, origin, score, target.scale);

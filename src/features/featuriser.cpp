@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "data/lent_entries.h"
+
 namespace schuss {
 namespace {
 
@@ -85,8 +87,19 @@ void fill_sparse(const Layout layout, const Scales& scales, Records records, Bat
 
 }  // namespace
 
-void Featuriser::fill(Records records, Batch& batch) const {
-  fill_features(records, batch);
+void Featuriser::fill(Records records, Batch& batch, const LentEntries* lent) const {
+  if (lent == nullptr) {
+    fill_features(records, batch);
+  } else {  // LIBSVM's records, which have neither columns nor crosses
+    Layout heads = layout;
+    heads.has_entries = false;
+    Featuriser{heads, scales, target, coding}.fill_features(records, batch);
+    lent->fill(records, batch);
+    if (scales.text_length == 0) scale_entries(scales, batch.slots.data(), batch.values);
+    for (size_t r = 0; r < batch.count && scales.text_length > 0; ++r)
+      scale_counts(scales, &batch.slots[batch.starts[r]],
+                   std::span(batch.values).subspan(batch.starts[r], batch.starts[r + 1] - batch.starts[r]));
+  }
   fill_labels(records, batch);
 }
 

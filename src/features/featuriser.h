@@ -8,6 +8,7 @@
 namespace schuss {
 
 using kernels::Records;
+class LentEntries;
 
 /// Turns raw records into batches. It only refers to its parts, so it follows their changes.
 struct Featuriser {
@@ -18,7 +19,8 @@ struct Featuriser {
   std::span<const uint32_t> renumbering{};  ///< If not empty, the slot to use in place of each.
   bool adds_crosses = true;  ///< A stream appends them itself, once its running scales have had their say.
 
-  void fill(Records records, Batch& batch) const;
+  /// With `lent`, the records are its heads.
+  void fill(Records records, Batch& batch, const LentEntries* lent = nullptr) const;
   void fill_features(Records records, Batch& batch) const;
   void fill_labels(Records records, Batch& batch) const;
   /// About how much larger knots and crosses make a row of features than its record.

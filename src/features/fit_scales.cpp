@@ -58,8 +58,11 @@ void fit_entry_scales(const Schema& schema, const Vocabulary& vocabulary, const 
     scales.entry_factors = std::move(rows_with);
     return;
   }
+  const Magnitudes& usual = survey.ordered.usual_magnitudes();
   for (const Magnitudes& magnitudes : survey.ordered.magnitudes()) {
-    scales.entry_factors.push_back(magnitudes.empty() ? 1 : 1 / magnitudes.typical());
+    scales.entry_factors.push_back(!magnitudes.empty() ? 1 / magnitudes.typical()
+                                   : !usual.empty()    ? 1 / usual.typical()
+                                                       : 1);
     scales.entry_limits.push_back(magnitudes.limit());
   }
   if (std::ranges::all_of(scales.entry_factors, [](float factor) { return factor == 1; })) scales.entry_factors = {};

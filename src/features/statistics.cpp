@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <tuple>
 
 #include "kernels/rows.h"
+
+#include "base/random.h"
 
 namespace schuss {
 
@@ -86,7 +89,7 @@ void OrderedStatistics::merge(const OrderedStatistics& other) {
   for (size_t slot = 0; slot < other.magnitudes_.size(); ++slot) magnitudes_[slot].merge(other.magnitudes_[slot]);
 }
 
-void OrderedStatistics::add(kernels::Records records, size_t codes, size_t scaled_slots) {
+void OrderedStatistics::add(kernels::Records records, size_t codes, size_t scaled_slots, uint32_t largest) {
   const Layout layout = layout_;
   if (counts_classes_) {
     code_weights_.resize(codes + 1);
@@ -94,14 +97,49 @@ void OrderedStatistics::add(kernels::Records records, size_t codes, size_t scale
   }
   if (!sizes_entries_ || scaled_slots == 0) return;
   magnitudes_.resize(scaled_slots);
-  Magnitudes* magnitudes = magnitudes_.data();
-  const auto last = static_cast<uint32_t>(scaled_slots - 1);
+  largest_.resize(scaled_slots, 0);
+  // After this many entries, a share of the rows tells the typical sizes. The others only have to show their extremes.
+  constexpr uint64_t kEntriesInFull = uint64_t{1} << 20;
+  constexpr uint64_t kOneRowIn = 32;
   for (const uint32_t* record : records) {
-    const uint32_t* slots = layout.entry_slots(record);
-    const uint32_t* values = layout.entry_values(record);
-    for (size_t i = 0, count = layout.entries(record); i < count; ++i)
-      magnitudes[std::min(slots[i], last)].add(values[i]);
+    if (!may_sample_ || entries_ < kEntriesInFull) {
+      size_entries(record, true);
+      entries_ += layout.entries(record);
+      if (may_sample_ && entries_ >= kEntriesInFull) start_sampling();
+    } else if (const bool is_counted = mix(++sampled_rows_) % kOneRowIn == 0; is_counted || largest > unremarkable_) {
+      size_entries(record, is_counted);
+    }
   }
+}
+
+void OrderedStatistics::start_sampling() {
+  constexpr uint32_t kOctave = 1U << 23;  // in a float's bits
+  uint32_t low = UINT32_MAX;
+  uint32_t high = 0;
+  for (const uint32_t size : largest_) {
+    if (size > 0) std::tie(low, high) = std::pair(std::min(low, size), std::max(high, size));
+  }
+  if (high == 0 || high - low > 8 * kOctave) return;
+  unremarkable_ = high + kOctave;
+  for (const uint32_t size : largest_) usual_.add(size);
+}
+
+void OrderedStatistics::size_entries(const uint32_t* record, bool is_counted) {
+  const uint32_t* slots = layout_.entry_slots(record);
+  const uint32_t* values = layout_.entry_values(record);
+  const auto last = static_cast<uint32_t>(magnitudes_.size() - 1);
+  for (size_t i = 0, count = layout_.entries(record); i < count; ++i) {
+    if (!is_counted) i += kernels::first_above_own(slots + i, values + i, count - i, largest_);
+    if (i == count) break;
+    Magnitudes& magnitudes = magnitudes_[std::min(slots[i], last)];
+    if (is_counted) magnitudes.add(values[i]);
+    if (const uint32_t size = values[i] & 0x7fffffff; !is_counted && size > unremarkable_) magnitudes.notice(size);
+    largest_[std::min(slots[i], last)] = magnitudes.largest();
+  }
+}
+
+uint32_t OrderedStatistics::largest_entry(kernels::Records records) const {
+  return sizes_entries_ && may_sample_ ? kernels::largest_entry(records, layout_.fixed_words()) : 0;
 }
 
 }  // namespace schuss

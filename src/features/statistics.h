@@ -57,6 +57,14 @@ class Magnitudes {
   void merge(const Magnitudes& other);
   void serialize(auto& archive) { archive(count_, log_sum_, octaves_, largest_); }
 
+  /// A value that is not counted, but that may be the largest or a wild one.
+  void notice(uint32_t size) {
+    if (count_ == 0) add(size);
+    octaves_ |= uint64_t{1} << (size >> 25);
+    largest_ = size > largest_ ? size : largest_;
+  }
+
+  uint32_t largest() const { return largest_; }
   bool empty() const { return count_ == 0; }
   /// About the root mean square, but hardly moved by a few extreme values. Exact if all values are equal.
   float typical() const;
@@ -73,14 +81,21 @@ class Magnitudes {
 /// Statistics that need slots and classes, and so are gathered in the order of the rows.
 class OrderedStatistics {
  public:
-  explicit OrderedStatistics(const Schema& schema = {})
+  /// With `may_sample`, sizes come from a share of the rows once there are many, and so no longer add up exactly.
+  explicit OrderedStatistics(const Schema& schema = {}, bool may_sample = false)
       : layout_(schema.layout()),
         counts_classes_(schema.label_is_class),
-        sizes_entries_(schema.format != Format::kCsv) {}
+        sizes_entries_(schema.format != Format::kCsv),
+        may_sample_(may_sample) {}
 
   /// Slots from `scaled_slots` - 1 on count as one. With 0, entries are not looked at.
-  void add(kernels::Records records, size_t codes, size_t scaled_slots);
+  /// `largest`, if it is known, is largest_entry() of the records.
+  void add(kernels::Records records, size_t codes, size_t scaled_slots, uint32_t largest = UINT32_MAX);
   void merge(const OrderedStatistics& other);
+  /// The size of the largest value as bits, or 0 where entries have no sizes.
+  uint32_t largest_entry(kernels::Records records) const;
+  /// For a feature that no counted row had. Empty while all rows count.
+  const Magnitudes& usual_magnitudes() const { return usual_; }
   /// By the code of the class's spelling.
   const std::vector<double>& code_weights() const { return code_weights_; }
   const Buffer<Magnitudes>& magnitudes() const { return magnitudes_; }
@@ -88,11 +103,20 @@ class OrderedStatistics {
   void serialize(auto& archive) { archive(code_weights_, magnitudes_); }
 
  private:
+  void start_sampling();
+  void size_entries(const uint32_t* record, bool is_counted);
+
   Layout layout_;
   bool counts_classes_;
   bool sizes_entries_;
+  bool may_sample_;
   std::vector<double> code_weights_;
   Buffer<Magnitudes> magnitudes_;
+  Buffer<uint32_t> largest_;  // a copy from each, side by side
+  Magnitudes usual_;
+  uint32_t unremarkable_ = 0;  // where all features have one scale, the size up to which a value is no news
+  uint64_t sampled_rows_ = 0;
+  uint64_t entries_ = 0;
 };
 
 }  // namespace schuss

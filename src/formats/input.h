@@ -32,6 +32,7 @@ class Input {
   std::optional<uint64_t> total_bytes() const { return total_bytes_; }
   bool can_rewind() const { return total_bytes_.has_value() || head_is_everything_; }
   void rewind();
+  const Data::Origins& origins() const { return origins_; }
   /// For messages: the name of the only source, or "the input".
   std::string name() const;
 

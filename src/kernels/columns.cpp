@@ -104,6 +104,36 @@ size_t scale_by_slot_kernel(const uint32_t* slots, std::span<float> values, std:
   return i;
 }
 
+uint32_t largest_entry_kernel(Records records, size_t fixed_words) {
+  const hn::RebindToUnsigned<Floats> d;
+  auto largest = hn::Zero(d);
+  for (const uint32_t* record : records) {
+    const size_t count = record[fixed_words];
+    const uint32_t* values = record + fixed_words + 1 + count;
+    for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+      const auto sizes = hn::And(hn::LoadU(d, values + i), hn::Set(d, 0x7fffffff));
+      largest =
+          hn::Max(largest, i + hn::Lanes(d) <= count ? sizes : hn::IfThenElseZero(hn::FirstN(d, count - i), sizes));
+    }
+  }
+  return hn::GetLane(hn::MaxOfLanes(d, largest));
+}
+
+size_t first_above_own_kernel(const uint32_t* slots, const uint32_t* floats, size_t count,
+                              std::span<const uint32_t> bounds) {
+  const hn::RebindToUnsigned<Floats> words;
+  const hn::RebindToSigned<Floats> d;
+  const auto last = hn::Set(words, static_cast<uint32_t>(bounds.size() - 1));
+  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+    const auto bound =
+        hn::GatherIndex(words, bounds.data(), hn::BitCast(d, hn::Min(hn::LoadU(words, slots + i), last)));
+    const auto size = hn::BitCast(d, hn::Abs(load_numbers(Floats(), floats + i)));
+    const auto above = hn::Gt(size, hn::BitCast(d, bound));
+    if (!hn::AllFalse(d, above)) return HWY_MIN(count, i + hn::FindKnownFirstTrue(d, above));
+  }
+  return count;
+}
+
 void add_to_sums_kernel(Records records, size_t first_word, size_t columns, const float* weights,
                         const ColumnSums& sums) {
   using Doubles = hn::CappedTag<double, kLanes>;
@@ -145,6 +175,15 @@ HWY_EXPORT(add_ramps_kernel);
 HWY_EXPORT(first_beyond_kernel);
 HWY_EXPORT(add_to_sums_kernel);
 HWY_EXPORT(scale_by_slot_kernel);
+HWY_EXPORT(first_above_own_kernel);
+HWY_EXPORT(largest_entry_kernel);
+
+uint32_t largest_entry(Records records, size_t fixed_words) {
+  return HWY_DYNAMIC_DISPATCH(largest_entry_kernel)(records, fixed_words);
+}
+size_t first_above_own(const uint32_t* slots, const uint32_t* floats, size_t count, std::span<const uint32_t> bounds) {
+  return HWY_DYNAMIC_DISPATCH(first_above_own_kernel)(slots, floats, count, bounds);
+}
 
 size_t scale_by_slot(const uint32_t* slots, std::span<float> values, std::span<const float> factors, float limit) {
   return HWY_DYNAMIC_DISPATCH(scale_by_slot_kernel)(slots, values, factors, limit);

@@ -51,6 +51,13 @@ size_t first_beyond(const float* values, size_t count, float limit);
 /// that is larger in size than `limit`, and returns its position, or the number of values.
 size_t scale_by_slot(const uint32_t* slots, std::span<float> values, std::span<const float> factors, float limit);
 
+/// The size of the largest value, as bits, among the entries that follow the fixed words of each record.
+uint32_t largest_entry(Records records, size_t fixed_words);
+
+/// The position of the first float whose size, as bits, is above bounds[slots[i]], or `count`. The last bound serves
+/// all later slots. Both arrays must lie in Buffers.
+size_t first_above_own(const uint32_t* slots, const uint32_t* floats, size_t count, std::span<const uint32_t> bounds);
+
 /// Weighted sums over the values that are present. Each array is padded to a multiple of kLanes.
 struct ColumnSums {
   double* weight;

@@ -173,7 +173,42 @@ HWY_INLINE void interleave_rows(D d, const SparseRows rows, size_t first, size_t
   extremes = {hn::GetLane(hn::MaxOfLanes(u, highest)), std::bit_cast<float>(hn::GetLane(hn::MaxOfLanes(u, largest)))};
 }
 
+template <class T>
+HWY_INLINE void gather_rows_of(const SparseMatrixView matrix, std::span<const uint32_t> firsts, const uint32_t* starts,
+                               uint32_t* slots, float* values) {
+  constexpr size_t kRowsAhead = 3;
+  const Floats d;
+  const Sizes u;
+  const T* from = reinterpret_cast<const T*>(matrix.values);
+  for (size_t r = 0; r < firsts.size(); ++r) {
+    const size_t first = firsts[r];
+    const size_t count = starts[r + 1] - starts[r];
+    const size_t ahead = HWY_MIN(r + kRowsAhead, firsts.size() - 1);
+    for (size_t i = firsts[ahead], end = i + starts[ahead + 1] - starts[ahead]; i < end + 8; i += 16) {
+      __builtin_prefetch(matrix.indices + i);
+      __builtin_prefetch(from + i);
+      if constexpr (sizeof(T) == 8) __builtin_prefetch(from + i + 8);
+    }
+    size_t i = 0;
+    for (; i < count && first + i + kLanes <= matrix.entries; i += hn::Lanes(d)) {
+      const auto slot = hn::Add(hn::LoadU(u, matrix.indices + first + i), hn::Set(u, 1));
+      hn::StoreU(hn::Min(slot, hn::Set(u, matrix.highest_slot)), u, slots + starts[r] + i);
+      hn::StoreU(load_shifted<T, false>(from + first + i, nullptr), d, values + starts[r] + i);
+    }
+    for (; i < count; ++i) {
+      slots[starts[r] + i] = HWY_MIN(matrix.indices[first + i] + 1, matrix.highest_slot);
+      values[starts[r] + i] = static_cast<float>(from[first + i]);
+    }
+  }
+}
+
 }  // namespace
+
+void gather_rows_kernel(const SparseMatrixView& matrix, std::span<const uint32_t> firsts, const uint32_t* starts,
+                        uint32_t* slots, float* values) {
+  matrix.are_doubles ? gather_rows_of<double>(matrix, firsts, starts, slots, values)
+                     : gather_rows_of<float>(matrix, firsts, starts, slots, values);
+}
 
 bool narrow_kernel(const ForeignRows& rows, std::span<const double> origins, float limit, uint32_t* words,
                    size_t stride) {
@@ -243,6 +278,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace schuss::kernels {
 
+HWY_EXPORT(gather_rows_kernel);
 HWY_EXPORT(narrow_kernel);
 HWY_EXPORT(interleave_kernel);
 HWY_EXPORT(score_rows_kernel);
@@ -253,6 +289,10 @@ bool narrow(const ForeignRows& rows, std::span<const double> origins, float limi
 }
 SparseExtremes interleave(const SparseRows& rows, size_t fixed_words, uint32_t* words) {
   return HWY_DYNAMIC_DISPATCH(interleave_kernel)(rows, fixed_words, words);
+}
+void gather_rows(const SparseMatrixView& matrix, std::span<const uint32_t> firsts, const uint32_t* starts,
+                 uint32_t* slots, float* values) {
+  HWY_DYNAMIC_DISPATCH(gather_rows_kernel)(matrix, firsts, starts, slots, values);
 }
 bool score_rows(const ForeignRows& rows, const PlainModel& model, float* scores) {
   return HWY_DYNAMIC_DISPATCH(score_rows_kernel)(rows, model, scores);

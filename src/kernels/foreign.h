@@ -37,6 +37,21 @@ struct SparseExtremes {
 /// Writes records: room for `fixed_words`, the number of entries, each index plus 1, and each value as a float.
 SparseExtremes interleave(const SparseRows& rows, size_t fixed_words, uint32_t* words);
 
+/// A whole sparse matrix of 32-bit starts and indices.
+struct SparseMatrixView {
+  const int32_t* starts;
+  const uint32_t* indices;
+  const char* values;
+  size_t entries;
+  bool are_doubles;
+  uint32_t highest_slot;  ///< No index gives a higher one, even if the user changes the matrix meanwhile.
+};
+
+/// Copies the entries from firsts[r] on to those from starts[r] to starts[r + 1], each index plus 1 as the slot.
+/// Writes up to kLanes - 1 beyond the last.
+void gather_rows(const SparseMatrixView& matrix, std::span<const uint32_t> firsts, const uint32_t* starts,
+                 uint32_t* slots, float* values);
+
 /// A linear model of one output whose features are the plain numbers.
 struct PlainModel {
   ColumnTransform transform;

@@ -31,7 +31,65 @@ HWY_INLINE Forward dense_forward(const R& rule, const Updater& updater, const fl
   return {sum_lanes(d, score), sum_lanes(d, reach)};
 }
 
+/// The default rule takes the valued entries of a row a vector at a time, as such rows tend to be long.
 template <bool kValued, class R>
+constexpr bool kTakesGroups = kValued && hwy::IsSame<R, Adagrad>() && hn::MaxLanes(Floats()) == 8;
+
+/// The weights and the states of a vector of slots, as a dense cell has them.
+template <class D>
+struct Group {
+  float planes[2 * kLanes];
+
+  HWY_INLINE Group(const float* table, const uint32_t* slots) {
+    const hn::Half<D> four;
+    const hn::Half<decltype(four)> two;
+    const auto pair = [&](size_t i) HWY_ATTR { return hn::LoadU(two, table + 2 * size_t{slots[i]}); };
+    const auto pairs = [&](size_t i) HWY_ATTR {
+      return Combine(D(), Combine(four, pair(i + 3), pair(i + 2)), Combine(four, pair(i + 1), pair(i)));
+    };
+    const auto low = pairs(0);
+    const auto high = pairs(4);
+    cell().set(0, ConcatEven(D(), high, low));
+    cell().set(1, ConcatOdd(D(), high, low));
+  }
+
+  HWY_INLINE Cell<D> cell() { return {planes, kLanes}; }
+
+  HWY_INLINE void put_back(float* table, const uint32_t* slots) {
+    float pairs[2 * kLanes];
+    hn::StoreInterleaved2(cell()[0], cell()[1], D(), pairs);
+    for (size_t i = 0; i < kLanes; ++i) hwy::CopyBytes<8>(pairs + 2 * i, table + 2 * size_t{slots[i]});
+  }
+};
+
+/// Then no slot comes twice among them.
+HWY_INLINE bool slots_ascend(const uint32_t* slots) {
+  const hn::RebindToSigned<Floats> d;
+  const auto* first = reinterpret_cast<const int32_t*>(slots);
+  return hn::AllFalse(d, hn::AndNot(hn::Lt(hn::LoadU(d, first), hn::LoadU(d, first + 1)), hn::FirstN(d, kLanes - 1)));
+}
+
+template <bool kValued, class R, class D = Floats>
+HWY_INLINE void sparse_step(const R& rule, float* table, const Rows& rows, size_t row, float slope, float rate) {
+  const OneFloat d1;
+  size_t entry = rows.starts[row];
+  const size_t end = rows.starts[row + 1];
+  if constexpr (kTakesGroups<kValued, R>) {
+    const D d;
+    for (; entry + kLanes <= end && slots_ascend(rows.slots + entry); entry += kLanes) {
+      Group<D> group(table, rows.slots + entry);
+      rule.step(group.cell(), hn::Mul(hn::LoadU(d, rows.values + entry), hn::Set(d, slope)), hn::Set(d, rate),
+                hn::Set(d, 1));
+      group.put_back(table, rows.slots + entry);
+    }
+  }
+  for (; entry < end; ++entry) {
+    rule.step(Cell<OneFloat>{table + rows.slots[entry] * R::kPlanes, 1},
+              hn::Set(d1, kValued ? slope * rows.values[entry] : slope), hn::Set(d1, rate), hn::Set(d1, 1));
+  }
+}
+
+template <bool kValued, class R, class D = Floats>
 HWY_INLINE Forward sparse_forward(const R& rule, float* table, const Rows& rows, size_t row) {
   const OneFloat d;
   const auto add = [&](size_t entry, OneVector& score, OneVector& reach) HWY_ATTR {
@@ -43,6 +101,17 @@ HWY_INLINE Forward sparse_forward(const R& rule, float* table, const Rows& rows,
   OneVector reach[2] = {hn::Zero(d), hn::Zero(d)};
   size_t entry = rows.starts[row];
   const size_t end = rows.starts[row + 1];
+  if constexpr (kTakesGroups<kValued, R>) {
+    hn::Vec<D> scores = hn::Zero(D());
+    hn::Vec<D> reaches = hn::Zero(D());
+    for (; entry + kLanes <= end; entry += kLanes) {
+      for (size_t i = 0; i < kLanes; ++i) __builtin_prefetch(table + size_t{rows.slots[entry + i + kLookAhead]} * 2);
+      add_feature(rule, Group<D>(table, rows.slots + entry).cell(), hn::LoadU(D(), rows.values + entry),
+                  hn::Set(D(), 1), scores, reaches);
+    }
+    score[1] = hn::Set(d, sum_lanes(D(), scores));
+    reach[1] = hn::Set(d, sum_lanes(D(), reaches));
+  }
   for (; entry + 1 < end; entry += 2) {
     add(entry, score[0], reach[0]);
     add(entry + 1, score[1], reach[1]);
@@ -54,7 +123,6 @@ HWY_INLINE Forward sparse_forward(const R& rule, float* table, const Rows& rows,
 template <bool kValued, class R>
 HWY_NOINLINE void descend_rows(R rule, const Updater updater, const LossFunction loss, const Rows rows, float* scores) {
   const Floats d;
-  const OneFloat d1;
   for (size_t r = 0; r < rows.count; ++r) {
     const float* x = rows.dense + r * rows.stride;
     Forward forward = dense_forward(rule, updater, x);
@@ -70,13 +138,7 @@ HWY_NOINLINE void descend_rows(R rule, const Updater updater, const LossFunction
       rule.step(Cell<Floats>{updater.table.dense + j, updater.dense_size},
                 hn::Mul(hn::LoadU(d, x + j), hn::Set(d, slope)), hn::Set(d, rate), hn::LoadU(d, updater.penalised + j));
     }
-    if (rows.starts != nullptr) {
-      const size_t end = rows.starts[r + 1];
-      for (size_t entry = rows.starts[r]; entry < end; ++entry) {
-        rule.step(Cell<OneFloat>{updater.table.sparse + rows.slots[entry] * R::kPlanes, 1},
-                  hn::Set(d1, kValued ? slope * rows.values[entry] : slope), hn::Set(d1, rate), hn::Set(d1, 1));
-      }
-    }
+    if (rows.starts != nullptr) sparse_step<kValued>(rule, updater.table.sparse, rows, r, slope, rate);
     rule.tick();
   }
   *updater.clock = rule.clock();

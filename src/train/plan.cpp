@@ -52,9 +52,9 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
   if (plan.stops_early) plan.held_out = rows_to_hold_out(problem);
 
   const bool is_left_open = !options.l1 && !options.l2 && options.update != Update::kPlain && known == nullptr;
-  // Descent on many rows needs no penalty: it sees each row a few times at most, and then stops.
-  const bool needs_penalty =
-      is_left_open && (plan.uses_lbfgs || (problem.survey().sample_is_everything && can_solve_exactly(problem)));
+  // Descent on many rows needs no penalty: it sees each row a few times at most, and then stops. Nor does one pass.
+  const bool may_overfit = problem.survey().sample_is_everything && options.passes != 1;
+  const bool needs_penalty = is_left_open && (plan.uses_lbfgs || (may_overfit && can_solve_exactly(problem)));
   if (finishes || needs_penalty) {
     const bool may_rescale = finishes && !options.no_scale && !options.l1 && !options.l2;
     plan.tuning = search_penalty(session, problem, may_rescale);

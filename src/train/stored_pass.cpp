@@ -17,7 +17,7 @@ void StoredPasses::run(const PassOrder& order, size_t first_window, const Featur
   const auto window_of = [&](Ticket ticket) -> PassOrder::Window& {
     return windows_[ticket.index / slices % windows_.size()];
   };
-  const auto read = [&](Ticket ticket) { order.read(first_window + ticket.index / slices, window_of(ticket)); };
+  const auto read = [&](Ticket ticket) { order.read_heads(first_window + ticket.index / slices, window_of(ticket)); };
   const auto fetch = [&](Ticket ticket) {
     if (slices > 1 && ticket.index < count && ticket.index % slices == 0) read(ticket);
     return ticket.index < count;
@@ -27,7 +27,7 @@ void StoredPasses::run(const PassOrder& order, size_t first_window, const Featur
     const Records records = window_of(ticket).records;
     const size_t first = ticket.index % slices * records.size() / slices;
     const size_t end = (ticket.index % slices + 1) * records.size() / slices;
-    featuriser.fill(records.subspan(first, end - first), batches_[ticket.slot]);
+    featuriser.fill(records.subspan(first, end - first), batches_[ticket.slot], order.store().lent());
   };
   const auto consume = [&](Ticket ticket) {
     learn(batches_[ticket.slot].rows());

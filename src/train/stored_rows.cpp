@@ -5,6 +5,7 @@
 #include "base/memory_limit.h"
 #include "cuda/cuda_objective.h"
 #include "engine/thread_engine.h"
+#include "formats/arrays/array_chunks.h"
 #include "train/device.h"
 
 namespace schuss {
@@ -14,7 +15,28 @@ uint64_t memory_for_rows(const Options& options) {
   return budget - std::min(budget * 3 / 4, uint64_t{320} << 20);
 }
 
-StoredRows store_rows(Session& session, Input& input, const ModelData* known, Reading& reading) {
+namespace {
+
+/// Borrowed rows must be those of the matrix, with every index its own slot.
+struct CannotBorrow : std::exception {};
+
+/// For a large sparse matrix in SciPy's usual form.
+std::optional<LentEntries> entries_to_borrow(const Input& input, const Layout& layout) {
+  const auto* table = dynamic_cast<const BatchesInMemory*>(input.origins().front().get());
+  if (table == nullptr || input.origins().size() > 1 || input.head_is_everything()) return std::nullopt;
+  const std::optional<SparseMatrix>& sparse = table->batches().front()->sparse;
+  if (!sparse || sparse->starts.type != NumberType::kInt32 || sparse->indices.type != NumberType::kInt32)
+    return std::nullopt;
+  const std::optional<kernels::ForeignColumn> values = Array::of(sparse->values).floats(0);
+  if (!values) return std::nullopt;
+  return LentEntries(
+      layout,
+      {static_cast<const int32_t*>(sparse->starts.values), static_cast<const uint32_t*>(sparse->indices.values),
+       values->first, std::min(sparse->indices.rows, sparse->values.rows), values->are_doubles},
+      input.origins().front());
+}
+
+StoredRows try_storing(Session& session, Input& input, const ModelData* known, Reading& reading, bool may_borrow) {
   const Options& options = session.options();
   const uint64_t count = options.shards.value_or(1);
   StoredRows stored;
@@ -25,6 +47,9 @@ StoredRows store_rows(Session& session, Input& input, const ModelData* known, Re
   };
   const auto consume = [&](const Block& block, Ticket ticket) {
     if (count == 1) {
+      if (shards[0].lent() != nullptr &&
+          (block.records.size() != block.lines || reading.vocabulary->names().size() > 0))
+        throw CannotBorrow();
       shards[0].add(block.records);
     } else {
       const auto& hands = dealer.deal(block.records);
@@ -37,12 +62,17 @@ StoredRows store_rows(Session& session, Input& input, const ModelData* known, Re
     shards.clear();
     for (uint64_t shard = 0; shard < count; ++shard)
       shards.emplace_back(reading.schema.layout(), memory_for_rows(options) / count, Hand{shard, count});
+    if (std::optional<LentEntries> lent = may_borrow ? entries_to_borrow(input, reading.schema.layout()) : std::nullopt)
+      shards[0].borrow(std::move(*lent));
     dealer = Dealer(count, 0);
+    Surveyor::Limits limits = kStoredSample;
+    limits.samples_sizes = count == 1;
     stored.surveyor =
-        std::make_unique<Surveyor>(reading.schema, session.seed(), kStoredSample, pipeline_depth(session.pool()));
+        std::make_unique<Surveyor>(reading.schema, session.seed(), limits, pipeline_depth(session.pool()));
     return Reader::Stages{prepare, consume};
   });
 
+  if (LentEntries* lent = shards[0].lent()) lent->set_highest_slot(reading.vocabulary->direct_slots() - 1);
   for (RowStore& shard : shards) {
     shard.finish();
     stored.shard_rows.push_back(shard.rows());
@@ -55,6 +85,20 @@ StoredRows store_rows(Session& session, Input& input, const ModelData* known, Re
         std::make_shared<ThreadEngine>(Site{session.pool(), objectives_on_device(options), std::move(shards)});
   }
   return stored;
+}
+
+}  // namespace
+
+StoredRows store_rows(Session& session, Input& input, const ModelData* known, Reading& reading) {
+  const Options& options = session.options();
+  try {
+    // Descent makes its features anew in each pass, and can make them from the user's matrix as quickly as from a copy.
+    const bool only_descends = options.passes && options.method != Method::kBatch && options.method != Method::kLbfgs;
+    return try_storing(session, input, known, reading, only_descends && options.shards.value_or(1) == 1);
+  } catch (const CannotBorrow&) {
+    input.rewind();
+    return try_storing(session, input, known, reading, false);
+  }
 }
 
 }  // namespace schuss

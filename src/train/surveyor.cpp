@@ -19,18 +19,20 @@ Surveyor::Surveyor(const Schema& schema, uint64_t seed, Limits limits, size_t sl
       labels_only_(limits.labels_only),
       columns_(summed_),
       parts_(slots),
-      ordered_(schema),
+      largest_entries_(slots),
+      ordered_(schema, limits.samples_sizes),
       sample_(schema.layout(), seed, limits.sample_rows, limits.sample_bytes) {}
 
 void Surveyor::prepare(kernels::Records records, size_t slot) {
   parts_[slot] = ColumnStatistics(summed_);
   parts_[slot].add(records);
+  if (!labels_only_) largest_entries_[slot] = ordered_.largest_entry(records);
 }
 
 void Surveyor::add(kernels::Records records, size_t slot, size_t label_codes, size_t scaled_slots) {
   if (parts_[slot].rows() != records.size()) prepare(records, slot);  // rows have been left out since
   columns_.merge(parts_[slot]);
-  ordered_.add(records, label_codes, labels_only_ ? 0 : scaled_slots);
+  ordered_.add(records, label_codes, labels_only_ ? 0 : scaled_slots, largest_entries_[slot]);
   sample_.add(records);
 }
 

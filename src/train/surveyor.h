@@ -14,7 +14,8 @@ class Surveyor {
   struct Limits {
     size_t sample_rows;
     size_t sample_bytes;
-    bool labels_only = false;  ///< Of the sums.
+    bool labels_only = false;    ///< Of the sums.
+    bool samples_sizes = false;  ///< Of sparse values. Not for surveys that must equal those merged from others.
   };
 
   Surveyor(const Schema& schema, uint64_t seed, Limits limits, size_t slots);
@@ -40,6 +41,7 @@ class Surveyor {
   bool labels_only_;
   ColumnStatistics columns_;
   std::vector<ColumnStatistics> parts_;
+  std::vector<uint32_t> largest_entries_;
   OrderedStatistics ordered_;
   RowSample sample_;
 };

@@ -108,6 +108,36 @@ def test_a_sparse_matrix_agrees_with_its_libsvm_file(seed, tmp_path):
         )
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.filterwarnings("ignore::schuss.DataWarning")
+def test_passes_over_a_sparse_matrix_as_it_lies_equal_those_over_stored_rows(rng, dtype):
+    def form(X):
+        return sparse.csr_array(X, dtype=dtype)
+
+    X = rng.normal(size=(70_000, 24)) * (rng.random((70_000, 24)) < 0.7)
+    y, weights = np.where(X[:, 0] + X[:, 1] > rng.normal(size=len(X)), "up", "down"), rng.random(len(X))
+    lent = schuss.Classifier(passes=2).fit(form(X), y, sample_weight=weights)
+    # A row that is left out makes it store the others.
+    spoiled = form(np.r_[X, np.full((1, 24), np.inf)])
+    stored = schuss.Classifier(passes=2, skip_bad_rows=True).fit(spoiled, [*y, "up"], sample_weight=[*weights, 1])
+    np.testing.assert_array_equal(lent.coef_, stored.coef_)
+    # So do indices of 64 bits.
+    narrow, wide = form(X), form(X)
+    wide.indices, wide.indptr = wide.indices.astype(np.int64), wide.indptr.astype(np.int64)
+    for keywords in {"passes": 2, "batch_size": 50}, {"passes": 1, "model": "fm"}:
+        ours, expected = (schuss.Classifier(**keywords).fit(rows, y).predict_proba(rows) for rows in (narrow, wide))
+        np.testing.assert_array_equal(ours, expected)
+
+
+def test_a_wild_value_late_in_a_large_sparse_matrix_is_held_back(rng):
+    X = sparse.csr_array(rng.random((80_000, 20)) + 0.5)
+    y = X @ np.arange(20) + rng.normal(size=80_000)
+    clean = schuss.Regressor(passes=1).fit(X, y).score(X, y)
+    spoiled = X.copy()
+    spoiled.data[-100::19] = 1e12
+    assert schuss.Regressor(passes=1).fit(spoiled, y).score(X, y) > clean - 0.02 > 0.9
+
+
 def test_arrays_are_not_copied(rng):
     X = rng.normal(size=(100_000, 20))
     y = X[:, 0] > 0
