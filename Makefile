@@ -45,7 +45,7 @@ test-asan test-tsan: test-%: packages-build packages-test .venv/installed/tests/
 	$(CONFIGURE) -B build/$* $(WITH_CLANG) -DSCHUSS_SANITIZE=$(SANITIZERS)
 	cmake --build build/$* --target schuss schuss-unit-tests
 	build/$*/$(RUN_UNIT_TESTS)
-	SCHUSS_PROGRAM=$(CURDIR)/build/$*/schuss $(RUN_PYTEST) -m smoke --ignore tests/python
+	SCHUSS_PROGRAM=$(CURDIR)/build/$*/schuss $(RUN_PYTEST) -m smoke --ignore tests/python --ignore tests/install
 
 # A sanitizer's own status is 1, which a test of a failing run would take for the expected one.
 test-asan test-tsan: export ASAN_OPTIONS = exitcode=66

@@ -17,7 +17,7 @@ FIT_SPEEDUP = {DENSE: 4, SPARSE: 2, TALL: 4, CLICKS: 10}
 SMALLER_FIT_ROWS = 100_000
 FRAME_ROWS = 500_000
 BATCH_SIZES = (1, 10, 100, 1000, 10_000, 100_000)
-SINGLE_ROWS = 20_000
+SINGLE_ROWS = 50_000
 
 
 @cache
@@ -27,7 +27,7 @@ def _read(workload: Workload, path: Path) -> tuple[Any, Any]:
     from sklearn.datasets import load_svmlight_file
 
     if workload == SPARSE:
-        X, y = load_svmlight_file(path, n_features=47_236, zero_based=False)
+        X, y = load_svmlight_file(path, n_features=1 << 16, zero_based=False)
         X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)  # as scikit-learn's SGD needs
         return X, y
     frame = polars.read_csv(path, infer_schema_length=10_000)
@@ -58,7 +58,7 @@ def _one_pass_each(workload: Workload, X: Any) -> tuple[Any, Any]:
 
     warnings.simplefilter("ignore", ConvergenceWarning)
     if workload.loss == "squared":
-        return schuss.Regressor(passes=1), SGDRegressor(max_iter=1, tol=None, random_state=0)
+        return schuss.Regressor().set_params(passes=1), SGDRegressor(max_iter=1, tol=None, random_state=0)
     theirs = SGDClassifier(loss="log_loss", max_iter=1, tol=None, random_state=0)
     if workload == CLICKS:
         words = [name for name in X.columns if str(X[name].dtype).lower().startswith("str")]
@@ -67,7 +67,7 @@ def _one_pass_each(workload: Workload, X: Any) -> tuple[Any, Any]:
             remainder=make_pipeline(SimpleImputer(), StandardScaler()),
         )
         theirs = make_pipeline(encoders, theirs)
-    return schuss.Classifier(passes=1), theirs
+    return schuss.Classifier().set_params(passes=1), theirs
 
 
 def _forms(workload: Workload, X: Any) -> dict[str, Any]:
@@ -125,6 +125,12 @@ def run_rows(context: Context) -> None:
         for x, label in rows:
             model.learn_one(x, label)
 
+    def predict_and_learn_all(make: Callable[[], Any], rows: list[tuple[dict[str, Any], Any]]) -> None:
+        model = make()
+        for x, label in rows:
+            model.predict_one(x)
+            model.learn_one(x, label)
+
     for workload in (workload for workload in context.workloads if workload in (DENSE, TALL)):
         X, y = _read(workload, context.datasets.test(workload))
         names = [f"x{j}" for j in range(X.shape[1])]
@@ -137,9 +143,14 @@ def run_rows(context: Context) -> None:
         bare = linear_model.LinearRegression if workload.loss == "squared" else linear_model.LogisticRegression
         # schuss scales its features, which River needs a pipeline for.
         for name, theirs in ("scaled", lambda bare=bare: preprocessing.StandardScaler() | bare()), ("bare", bare):
-            times = context.race(*(_timed(partial(learn_all, make, rows)) for make in (ours, theirs)))
-            sides = zip(("schuss", "River"), (1e6 * seconds / len(rows) for seconds in times), strict=True)
-            context.board.faster(f"{workload.name}: learn_one, {name}", *sides, 5, MICROSECONDS)
+            for task, call in ("learn_one", learn_all), ("predict and learn", predict_and_learn_all):
+                times = [
+                    1e6 * t / len(rows) for t in context.race(*(_timed(partial(call, m, rows)) for m in (ours, theirs)))
+                ]
+                topic = f"{workload.name}: {task}, {name}"
+                context.board.faster(
+                    topic, ("schuss", times[0]), ("River", times[1]), 5 if call is learn_all else 2, MICROSECONDS
+                )
 
 
 def run_parquet(context: Context) -> None:

@@ -74,7 +74,17 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def __init__(self, **keywords: Unpack[Keywords]) -> None:
         check_keywords(keywords, self._defaults, type(self).__name__)
-        vars(self).update(self._defaults | keywords)
+        for keyword, value in (self._defaults | keywords).items():
+            setattr(self, keyword, value)
+
+    def set_params(self, **params: Any) -> Self:
+        """Learning row by row goes on from the model so far, under the new keywords."""
+        before = self._keywords()
+        super().set_params(**params)
+        state = getattr(self, "_state", None)
+        if state and state.learner and repr(self._keywords()) != repr(before):
+            state.model, state.learner = state.current().model, None
+        return self
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -105,7 +115,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         class_type, width = (rows.targets.dtype, rows.width) if rows else (None, None)
         if summary:
             warn(summary.warnings())
-        self._state = State(model, description["label"], class_type, width, summary and Summary(summary))
+        self._state = State(model, description["label"], class_type, width, Summary(summary) if summary else None)
 
     def _partial_fit(self, X: Any, y: Any, sample_weight: ArrayLike | str | None, classes: list[str]) -> Self:
         state = vars(self).get("_state")

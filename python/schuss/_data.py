@@ -64,7 +64,7 @@ def to_rows(
     return _from_array(np.asarray(x, dtype=object) if array.dtype.kind == "U" else array, targets, as_sparse)
 
 
-_PATH = str | bytes | os.PathLike
+_PATH = (str, bytes, os.PathLike)
 
 
 def _is_instance(x: object, module: str, *names: str) -> bool:
@@ -108,8 +108,10 @@ def _from_array(x: NDArray[Any], targets: Targets, as_sparse: bool | None) -> Ro
 def _from_sparse(x: Any, targets: Targets) -> Rows:
     _check_shape(x.shape)
     x = x.tocsr()
-    parts = (np.ascontiguousarray(readable(part)) for part in (x.indptr, x.indices, x.data))
-    return Rows(_native.Data.sparse(*parts, targets), x.shape[0], x.shape[1], targets=targets, is_sparse=True)
+    starts, indices, values = (np.ascontiguousarray(readable(part)) for part in (x.indptr, x.indices, x.data))
+    return Rows(
+        _native.Data.sparse(starts, indices, values, targets), x.shape[0], x.shape[1], targets=targets, is_sparse=True
+    )
 
 
 def _from_pandas(frame: Any, targets: Targets, as_sparse: bool | None) -> Rows:
@@ -119,7 +121,7 @@ def _from_pandas(frame: Any, targets: Targets, as_sparse: bool | None) -> Rows:
     names = _frames.names_of(frame)
     width = None if any(names) else len(names)
     # A frame that was made from one array still is that array. Otherwise its columns lie apart.
-    sample = frame[:2].to_numpy()
+    sample = frame.iloc[:2].to_numpy()
     if sample.dtype.kind in "iuf" and not sample.flags.owndata and not sample.flags.writeable:
         data = _native.Data.dense(readable(frame.to_numpy()), [] if width else names, targets)
         return Rows(data, len(frame), width, targets=targets)

@@ -42,7 +42,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row. A row that `skip_bad_rows` leaves out gets None."""
         if (only := self._fitted().only_class()) is not None:
-            return only.repeat(np.shape(X)[0])
+            return np.asarray(only.repeat(np.shape(X)[0]))
         indices, snapshot = self._predict(X, _native.PREDICTION)
         if self.skip_bad_rows and (indices < 0).any():
             return np.array([*snapshot.classes.tolist(), None], dtype=object)[indices]

@@ -109,7 +109,7 @@ def _check_floats(values: NDArray[Any], are_classes: bool) -> None:
 
 
 def classes_from(names: Sequence[str], dtype: np.dtype[Any] | None) -> NDArray[Any]:
-    """The classes that the engine spells like this. Without a type, as for a model from a file, the spelling decides."""
+    """The classes that the engine spells like this. Without a type, as from a model file, the spelling decides."""
     kind = dtype.kind if dtype is not None else None
     if kind in (None, "b") and all(name.lower() in ("true", "false") for name in names):
         return np.array([name.lower() == "true" for name in names])

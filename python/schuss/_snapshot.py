@@ -78,12 +78,12 @@ class Snapshot:
                 return sorted(weights)
             return [str(index) for index in range(self.width or max(map(int, weights), default=-1) + 1)]
         levels: dict[str, list[str]] = {name: [] for name, _ in self.features}
-        others = []
+        others: list[str] = []
         for name in sorted(weights):
             column = next((name[:i] for i, c in enumerate(name + "=") if c in "=:." and name[:i] in levels), None)
             column = name if name in levels else column
             (levels[column] if column is not None else others).append(name)
-        names = []
+        names: list[str] = []
         for column, kind in self.features:
             found = {name.lower().removeprefix(column.lower()): name for name in levels[column]}
             if kind == "category" and found.keys() <= {"=true", "=false"}:  # which then counts as 1 and 0

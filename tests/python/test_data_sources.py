@@ -50,9 +50,15 @@ def test_a_table_agrees_with_the_command_on_its_csv(frame, command, tmp_path, co
     expected = pd.read_csv(io.StringIO(command("predict", "of-text", "rows.csv")))
 
     model = schuss.Classifier().fit(convert(frame), "bought")
-    assert [
-        column.kind for column in model.summary_.columns
-    ] == "number number category category date text label".split()
+    assert [column.kind for column in model.summary_.columns] == [
+        "number",
+        "number",
+        "category",
+        "category",
+        "date",
+        "text",
+        "label",
+    ]
     np.testing.assert_allclose(model.predict_proba(convert(frame))[:, 1], expected.p_yes, atol=1e-4)
     np.testing.assert_allclose(model.predict_proba(tmp_path / "rows.csv")[:, 1], expected.p_yes, atol=1e-4)
     assert list(schuss.load(tmp_path / "of-text").predict(convert(frame))) == list(expected.prediction)

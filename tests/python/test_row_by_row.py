@@ -77,6 +77,15 @@ def test_a_class_may_come_late(rng, tmp_path, start):
     assert model.score(X, names) > 0.93
 
 
+def test_keywords_that_change_between_calls_take_effect(numbers):
+    X, y = numbers
+    model = schuss.Regressor().partial_fit(X, y)
+    before = model.coef_
+    np.testing.assert_allclose(model.set_params(rate=1e-9).partial_fit(X, -y).coef_, before, rtol=1e-3)
+    with pytest.raises(schuss.UsageError, match="`loss` differs"):
+        model.set_params(loss="huber").partial_fit(X, y)
+
+
 def test_one_class_is_enough_to_predict(numbers):
     X, _ = numbers
     alone = schuss.Classifier().partial_fit(X[:5], [7] * 5)
