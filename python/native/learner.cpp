@@ -1,5 +1,6 @@
 #include "schuss/learner.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/fail.h"

@@ -2,7 +2,10 @@
 
 #include <nanobind/ndarray.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <memory>
 
 #include "base/buffer.h"
 #include "native/buffer.h"

@@ -11,9 +11,6 @@
 #include "formats/arrays/arrow_abi.h"
 
 namespace schuss {
-namespace {
-
-using Kind = Array::Kind;
 
 /// Owns one of Arrow's structures.
 template <class Struct>
@@ -27,6 +24,10 @@ struct Released {
     if (value.release != nullptr) value.release(&value);
   }
 };
+
+namespace {
+
+using Kind = Array::Kind;
 
 /// In the order of NumberType.
 constexpr std::string_view kNumberFormats = "gfcsilCSIL";
