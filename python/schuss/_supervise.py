@@ -4,7 +4,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
@@ -15,18 +14,28 @@ T = TypeVar("T")
 
 _REDRAW_SECONDS = 0.1
 _QUIET_SECONDS = 0.5
+_CANCELLED = object()
 
 
 class Errands:
     """Work that the engine's threads hand to the caller's. A generator may hold a connection that is tied to it."""
 
     def __init__(self) -> None:
-        self.queue: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self.tasks: SimpleQueue[Callable[[], Any] | None] = SimpleQueue()
+        self.answers: SimpleQueue[Any] = SimpleQueue()
 
     def call(self, task: Callable[[], T]) -> T:
-        answer: Future[T] = Future()
-        self.queue.put((task, answer))
-        return answer.result()
+        """One thread at a time."""
+        self.tasks.put(task)
+        answer: T = self.answers.get()
+        if answer is _CANCELLED:
+            self.cancel()
+            raise Interrupted("interrupted")
+        return answer
+
+    def cancel(self) -> None:
+        """For good. Ctrl-C can come between any two steps, so this cannot know whether a task has been taken."""
+        self.answers.put(_CANCELLED)
 
 
 class _ProgressLine:
@@ -55,38 +64,40 @@ class _ProgressLine:
 
 def supervise(work: Callable[[_native.Watch], T], errands: Errands | None = None, progress: bool | None = False) -> T:
     """Returns work(watch). `work` must release the GIL. With `progress` None, only a terminal or notebook shows it."""
-    queue = (errands or Errands()).queue
+    errands = errands or Errands()
     watch = _native.Watch()
-    outcome: Future[T] = Future()
+    results: list[T] = []
+    failures: list[BaseException] = []
     line = _ProgressLine(progress)
 
     def run() -> None:
         try:
-            outcome.set_result(work(watch))
+            results.append(work(watch))
         except BaseException as error:
-            outcome.set_exception(error)
-        queue.put(None)
+            failures.append(error)
+        errands.tasks.put(None)
 
-    threading.Thread(target=run, name="schuss").start()
-    errand = None
+    thread = threading.Thread(target=run, name="schuss")
     try:
-        while not outcome.done():
+        thread.start()
+        while not results and not failures:
             try:
-                errand = queue.get(timeout=_REDRAW_SECONDS)
+                task = errands.tasks.get(timeout=_REDRAW_SECONDS)
             except Empty:
-                errand = None
-            if errand:
-                errand[1].set_result(errand[0]())
+                task = None
+            if task:
+                errands.answers.put(task())
             line.show(watch.line())
     except BaseException as error:
         watch.stop()
-        while not outcome.done():
-            if errand and not errand[1].done():
-                errand[1].set_exception(Interrupted("interrupted"))
-            errand = queue.get()
-        if "resume" in str(outcome.exception()):
-            error.add_note(str(outcome.exception()))
+        errands.cancel()
+        if thread.is_alive():
+            thread.join()
+        if failures and "resume" in str(failures[0]):
+            error.add_note(str(failures[0]))
         raise
     finally:
         line.clear()
-    return outcome.result()
+    if failures:
+        raise failures.pop()
+    return results[0]

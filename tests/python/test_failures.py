@@ -92,6 +92,15 @@ def test_a_generators_own_exception_comes_through(frame):
         schuss.Regressor().fit(batches(), "spent")
 
 
+@pytest.fixture
+def ctrl_c():
+    """A process that a shell starts in the background ignores it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 @pytest.mark.parametrize("method", ["fit", "partial_fit", "predict"])
 def test_ctrl_c_stops_an_endless_call_and_changes_nothing(numbers, method):
     X, y = numbers
@@ -99,13 +108,15 @@ def test_ctrl_c_stops_an_endless_call_and_changes_nothing(numbers, method):
     expected = model.predict(X)
     endless = (X, y) if method == "fit" else (itertools.repeat((X, y)),)
     # The timer's thread runs only because the GIL is free.
-    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-    with pytest.raises(KeyboardInterrupt):
-        getattr(model.set_params(passes=10**9), method)(*endless)
+    for seconds in np.linspace(0.05, 0.06, 10):  # which finds the caller at different steps
+        with pytest.raises(KeyboardInterrupt):  # noqa: PT012
+            threading.Timer(seconds, os.kill, (os.getpid(), signal.SIGINT)).start()
+            getattr(model.set_params(passes=10**9), method)(*endless)
     np.testing.assert_array_equal(model.predict(X), expected)
     assert [thread.join(60) for thread in threading.enumerate() if thread.name == "schuss"] in ([], [None])
 
 
+@pytest.mark.usefixtures("ctrl_c")
 def test_progress_is_shown_on_request_only(rng, capsys):
     X = rng.normal(size=(2000, 5))
     for progress, is_shown in (None, False), (True, True):
