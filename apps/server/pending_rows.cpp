@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <random>
@@ -13,17 +14,23 @@ namespace {
 
 // A row is packed as a mark, and for each cell a letter for its type, then its name and its text, each after its size.
 
-void pack(std::string_view text, std::string& packed) {
-  const auto size = static_cast<uint32_t>(text.size());
-  packed += static_cast<char>(std::min<uint32_t>(size, 255));
-  if (size >= 255) packed.append(reinterpret_cast<const char*>(&size), sizeof size);
-  packed += text;
+constexpr size_t kLongSize = 255;  // after which the size follows in four bytes
+
+size_t packed_size(std::string_view text) { return text.size() + (text.size() < kLongSize ? 1 : 1 + sizeof(uint32_t)); }
+
+char* pack(std::string_view text, char* out) {
+  *out++ = static_cast<char>(std::min(text.size(), kLongSize));
+  if (const auto size = static_cast<uint32_t>(text.size()); size >= kLongSize) {
+    std::memcpy(out, &size, sizeof size);
+    out += sizeof size;
+  }
+  return std::ranges::copy(text, out).out;
 }
 
 std::string_view unpack(std::string_view& packed) {
   uint32_t size = static_cast<unsigned char>(packed.front());
   packed.remove_prefix(1);
-  if (size == 255) {
+  if (size == kLongSize) {
     std::memcpy(&size, packed.data(), sizeof size);
     packed.remove_prefix(sizeof size);
   }
@@ -57,14 +64,16 @@ void PendingRows::drop_old(double now) {
 }
 
 void PendingRows::add(Row row, double now, std::string& id) {
-  packed_ = "r";
+  size_t size = 1;
+  for (const Cell& cell : row) size += 1 + packed_size(cell.name) + packed_size(cell.text);
+  std::string packed(size, 'r');
+  char* out = &packed[1];
   for (const Cell& cell : row) {
-    packed_ += std::isnan(cell.number) ? 't' : 'n';
-    pack(cell.name, packed_);
-    pack(cell.text, packed_);
+    *out++ = std::isnan(cell.number) ? 't' : 'n';
+    out = pack(cell.text, pack(cell.name, out));
   }
   id.append(prefix_).append(fmt::format_int(first_number_ + rows_.size()).c_str());
-  bytes_ += bytes_of(rows_.emplace_back(Waiting{now, packed_}));
+  bytes_ += bytes_of(rows_.emplace_back(Waiting{now, std::move(packed)}));
   drop_old(now);
 }
 

@@ -43,7 +43,6 @@ class PendingRows {
   uint64_t first_number_ = 0;
   uint64_t bytes_ = 0;
   uint64_t crowded_out_ = 0;
-  std::string packed_;
 };
 
 }  // namespace schuss::server

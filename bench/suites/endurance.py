@@ -24,7 +24,7 @@ COUNT = "{:,.0f}"
 
 
 class Client:
-    """Sends requests of two rows with a level of their own, so that the model shows which it has learned."""
+    """Sends requests of two rows with a word of their own, so that the model shows which it has learned."""
 
     def __init__(self, name: int) -> None:
         self.name = name
@@ -50,7 +50,7 @@ class Client:
 
 def run_kills(context: Context) -> None:
     model = context.scratch / "killed.schuss"
-    options = ("--label", "y", "--loss", "logistic", "--categorical", "kind")
+    options = ("--label", "y", "--loss", "logistic", "--text", "kind")
     clients = [Client(name) for name in range(CLIENTS)]
     chance = random.Random(0)
     for _ in range(KILLS):
@@ -68,7 +68,7 @@ def run_kills(context: Context) -> None:
             client.send_next(connection)
 
     inspection = json.loads(process.run([context.program, "inspect", model, "--json"]))
-    sent = {f"kind={client.key(number)}" for client in clients for number in range(client.acknowledged)}
+    sent = {f"kind:{client.key(number)}" for client in clients for number in range(client.acknowledged)}
     found = len(sent.intersection(inspection["weights"]))
     context.board.at_least(f"requests after {KILLS} kills", ("learned", found), ("answered", len(sent)), COUNT)
     context.board.at_most("rows after the retries", ("learned", inspection["rows"]), ("answered", 2 * len(sent)), COUNT)

@@ -12,19 +12,17 @@ namespace ondemand = simdjson::ondemand;
 
 static_assert(JsonRows::kPadding >= simdjson::SIMDJSON_PADDING);
 
-void expect_json(simdjson::error_code error) {
-  if (error == simdjson::SUCCESS) return;
+[[noreturn]] void fail_for(simdjson::error_code error, std::string_view wrong_type) {
+  if (error == simdjson::INCORRECT_TYPE && !wrong_type.empty()) throw BadJson(std::string(wrong_type));
   if (error == simdjson::UTF8_ERROR) fail<BadJson>("the JSON is not valid UTF-8. Save it as UTF-8");
   fail<BadJson>("it is not valid JSON. Check its quotes, commas and brackets");
 }
 
+/// `wrong_type` is the message for a value of another type.
 template <class T>
-T expected(simdjson::simdjson_result<T> result, std::string_view instead = {}) {
-  T value;
-  const simdjson::error_code error = std::move(result).get(value);
-  if (error == simdjson::INCORRECT_TYPE && !instead.empty()) throw BadJson(std::string(instead));
-  expect_json(error);
-  return value;
+[[gnu::always_inline]] inline T expected(simdjson::simdjson_result<T> result, std::string_view wrong_type = {}) {
+  if (result.error() != simdjson::SUCCESS) fail_for(result.error(), wrong_type);
+  return std::move(result).value_unsafe();
 }
 
 }  // namespace
@@ -33,6 +31,7 @@ struct JsonRows::State {
   std::function<bool(std::string_view)> may_nest;
   ondemand::parser parser;
   ondemand::document document;
+  bool has_escapes = false;  // without them, strings need no copy
   std::vector<Cell> cells;
   std::vector<size_t> row_ends;
   std::vector<Row> rows;
@@ -40,7 +39,8 @@ struct JsonRows::State {
   void begin(std::string_view text) {
     cells.clear();
     row_ends.clear();
-    expect_json(parser.iterate(text.data(), text.size(), text.size() + kPadding).get(document));
+    has_escapes = text.find('\\') != std::string_view::npos;
+    document = expected(parser.iterate(text.data(), text.size(), text.size() + kPadding));
   }
 
   void end() {
@@ -48,10 +48,10 @@ struct JsonRows::State {
       fail<BadJson>("there is more after the JSON object's end. Remove it");
   }
 
-  void read_value(ondemand::value value, Cell& cell) const {
+  [[gnu::always_inline]] void read_value(ondemand::value& value, Cell& cell) const {
     const std::string_view token = trim(value.raw_json_token());
     if (token.starts_with('"')) {
-      cell.text = expected(value.get_string());
+      cell.text = has_escapes ? expected(value.get_string()) : token.substr(1, token.size() - 2);
     } else if (token == "[" || token == "{") {
       if (!may_nest(cell.name)) {
         fail<BadJson>(
@@ -71,8 +71,17 @@ struct JsonRows::State {
 
   void read_object(ondemand::object object) {
     for (auto entry : object) {
-      Cell& cell = cells.emplace_back(Cell{expected(entry.unescaped_key())});
-      read_value(expected(entry.value()), cell);
+      ondemand::field field = expected(entry);
+      Cell& cell = cells.emplace_back();
+      if (has_escapes) {
+        cell.name = expected(field.unescaped_key());
+      } else {
+        const char* start = field.key().raw();
+        const char* end = start;
+        while (*end != '"') ++end;
+        cell.name = {start, end};
+      }
+      read_value(field.value(), cell);
     }
     row_ends.push_back(cells.size());
   }

@@ -54,10 +54,11 @@ struct Reading {
     for (size_t line = 0; line < cuts.records() && records.size() < kMostRecords; ++line) {
       if (cuts.line_starts[line] > kMostCells && records.size() >= 8) break;
       Record record{static_cast<size_t>(cuts.cuts[cuts.line_starts[line]] + 1), {}};
+      record.cells.reserve(cuts.line_starts[line + 1] - cuts.line_starts[line]);
       for (uint32_t piece = cuts.line_starts[line]; piece < cuts.line_starts[line + 1]; ++piece) {
         record.cells.push_back(Pieces{text.data(), cuts.cuts.data(), &piece, 1}.raw(0));
       }
-      if (record.filled() == 0) continue;
+      if (std::ranges::all_of(record.cells, [](auto cell) { return Pieces::unwrap(cell).empty(); })) continue;
       if (std::ranges::any_of(record.cells, is_runaway_quote)) ++broken;
       ++widths[record.cells.size()];
       records.push_back(std::move(record));
@@ -131,6 +132,8 @@ char decimal_mark(Records records, const Source& source) {
   size_t only_with_comma = 0;
   std::string_view ambiguous;
   for (const Record& record : records) {
+    constexpr size_t kPlentyOfPoints = 100;
+    if (only_with_point >= kPlentyOfPoints && only_with_comma == 0) break;
     for (size_t column = 0; column < record.cells.size(); ++column) {
       const std::string_view cell = record[column];
       if (cell.find_first_of(".,") == std::string_view::npos) continue;

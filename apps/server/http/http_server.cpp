@@ -1,7 +1,7 @@
 // The only file that includes Boost, which is slow to compile. It uses Beast's parser and Asio's sockets, and keeps to
 // one type of completion handler for each operation.
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 #include <sys/resource.h>
 
 #include <array>
@@ -241,8 +241,8 @@ class Connection : public Client {
                                                           : "";
     fmt::memory_buffer header;
     fmt::format_to(fmt::appender(header),
-                   "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nCache-Control: no-store\r\n"
-                   "X-Content-Type-Options: nosniff\r\n{}{}\r\n",
+                   FMT_COMPILE("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nCache-Control: no-store\r\n"
+                   "X-Content-Type-Options: nosniff\r\n{}{}\r\n"),
                    response.status, reason, response.content_type, response.body.size(), connection, response.headers);
     outgoing_.assign(header.data(), header.size());
     if (request_.method != "HEAD") outgoing_ += response.body;
