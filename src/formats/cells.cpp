@@ -73,7 +73,8 @@ std::optional<double> read_number(std::string_view cell, char point) {
     if (const auto plain = to_number(cell)) return plain;
   }
   const auto is_wordy = [](char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z' && to_lower(c) != 'e'; };
-  if (cell.size() > 64 || std::ranges::any_of(cell, is_wordy) || std::ranges::none_of(cell, is_digit)) return std::nullopt;
+  if (cell.size() > 64 || std::ranges::any_of(cell, is_wordy) || std::ranges::none_of(cell, is_digit))
+    return std::nullopt;
   bool negative = cell.starts_with('(') && cell.ends_with(')');
   if (negative) cell = trim(cell.substr(1, cell.size() - 2));
   negative = negative || take_minus(cell);

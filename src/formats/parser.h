@@ -28,6 +28,8 @@ struct ParseSetup {
   const Vocabulary& vocabulary;
   const Vocabulary& labels;
   Purpose purpose;
+  /// Which hashed tokens get their names kept depends on where chunks end, which in a stream is up to timing.
+  bool samples_hashed_tokens = true;
 
   bool learns() const { return schuss::learns(purpose); }
 };
@@ -159,7 +161,7 @@ void Parser::resolve(uint32_t field, std::span<const uint64_t> keys, WordOf word
       block_->new_tokens.add(keys[i], field, spell(i));
     }
   }
-  if (!setup_.learns()) return;
+  if (!setup_.learns() || !setup_.samples_hashed_tokens) return;
   // Whether an open token ends up hashed depends on timing here, so the sample is sorted out later.
   for (; next_sample_ < keys.size(); next_sample_ += sample_stride_) {
     const uint32_t slot = words[word_of(next_sample_)];

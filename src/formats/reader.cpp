@@ -142,7 +142,7 @@ void Reader::fill_in_slots(Block& block) {
   }
   growing_->cover_direct_slot(block.highest_direct_slot);
   const TokenList& sample = block.hashed_sample;
-  for (size_t i = 0; i < sample.size() && growing_->hashes() && names_hashed_tokens_; ++i) {
+  for (size_t i = 0; i < sample.size() && growing_->hashes(); ++i) {
     if (growing_->dictionary().find(sample.key(i)) == 0)
       growing_->hashed_names().vote(sample.key(i), sample.field(i), sample.text(i));
   }

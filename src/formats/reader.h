@@ -69,8 +69,8 @@ class Reader {
   uint64_t rows() const { return tally_.rows; }
   const RowsLeftOut& left_out() const { return tally_.left_out; }
   const ReadTally& tally() const { return tally_; }
-  /// Which hashed tokens it samples for their names depends on where chunks end, which in a stream is up to timing.
-  void stop_naming_hashed_tokens() { names_hashed_tokens_ = false; }
+  /// Call it before any parsing.
+  void stop_sampling_hashed_tokens() { setup_.samples_hashed_tokens = false; }
   /// Goes on from there, and forgets the blocks that were screened but not completed.
   void restart(ReadTally tally = {});
 
@@ -85,7 +85,6 @@ class Reader {
   Vocabulary* growing_ = nullptr;
   Vocabulary& labels_;
   bool skips_bad_rows_;
-  bool names_hashed_tokens_ = true;
   std::vector<Worker> workers_;
   std::vector<Block> blocks_;
   std::unordered_set<uint64_t> admitted_;  // labels that wait for complete()

@@ -139,7 +139,9 @@ void FirstRows::add_records(const Chunk& chunk) {
   Vocabulary labels = Vocabulary::for_labels();
   Chunk copy = chunk;
   Block block;
-  Reader(schema, vocabulary, labels, Purpose::kLearn, true).parse(copy, block);
+  Reader reader(schema, vocabulary, labels, Purpose::kLearn, true);
+  reader.stop_sampling_hashed_tokens();
+  reader.parse(copy, block);
   const Layout layout = schema.layout();
   for (const OpenLabel& label : block.open_labels) {
     records_.add(block, label.row, layout);
@@ -267,11 +269,14 @@ FirstRows::Surprise FirstRows::surprise(size_t row, const Schema& schema, const 
 }
 
 Row FirstRows::cells(size_t row) const {
-  row_.clear();
+  if (row_.size() < cells_.width(row)) row_.resize(cells_.width(row));
+  Cell* next = row_.data();
   cells_.for_each(row, [&](uint32_t column, const Cell& cell, CellType) {
-    row_.push_back({outline_.columns[column].name, cell.number, cell.text});
+    next->name = outline_.columns[column].name;
+    next->number = cell.number;
+    (next++)->text = cell.text;
   });
-  return row_;
+  return {row_.data(), next};
 }
 
 void FirstRows::fill(size_t first, size_t end, const ParseSetup& setup, Block& block) const {
@@ -283,11 +288,12 @@ void FirstRows::fill(size_t first, size_t end, const ParseSetup& setup, std::opt
                      Block& block) const {
   if (keeps_records_) return fill_records(first, end, setup, block);
   if (!kept) {
-    kept.emplace(setup);
+    kept.emplace(ParseSetup{setup.schema, setup.vocabulary, setup.labels, setup.purpose, false});
     for (uint32_t field = 0; field < setup.schema.columns.size(); ++field) kept->forgive(field);
   }
   CellParser& parser = *kept;
   parser.begin(nullptr, block);
+  if (end > first + 1) block.words.reserve((end - first) * setup.schema.layout().fixed_words());
   for (size_t row = first; row < end; ++row) {
     if (parser.add(cells(row)) && setup.schema.has_weights_apart)
       block.words[block.starts.back() + Layout::kWeight] = std::bit_cast<uint32_t>(cells_.weight(row));
@@ -300,6 +306,7 @@ void FirstRows::fill_records(size_t first, size_t end, const ParseSetup& setup, 
   const double origin = setup.schema.label().origin;
   const bool reads_labels = setup.purpose != Purpose::kPredict;
   block.reset({});
+  block.words.reserve(records_.words(first, end));
   Buffer<char> padded;
   for (size_t row = first; row < end; ++row) {
     const Cell label = label_of(row);

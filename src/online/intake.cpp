@@ -5,10 +5,10 @@
 namespace schuss {
 
 Intake::Intake(const Schema& schema, Vocabulary& vocabulary, Vocabulary& labels, Purpose purpose, bool skips_bad_rows)
-    : setup_{schema, vocabulary, labels, purpose},
+    : setup_{schema, vocabulary, labels, purpose, false},
       reader_(schema, vocabulary, labels, purpose, skips_bad_rows),
       rows_source_(std::make_shared<Source>(Source{.name = "the rows", .counts_rows = true})) {
-  reader_.stop_naming_hashed_tokens();
+  reader_.stop_sampling_hashed_tokens();
 }
 
 CellParser& Intake::cell_parser() { return cell_parser_ ? *cell_parser_ : cell_parser_.emplace(setup_); }

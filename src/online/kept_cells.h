@@ -20,6 +20,7 @@ class KeptCells {
     cells_.push_back({number, column << 2 | static_cast<uint32_t>(type), static_cast<uint32_t>(text.size())});
   }
   void end_row(float weight) { row_ends_.push_back({cells_.size(), texts_.size(), weight}); }
+  size_t width(size_t row) const { return row_ends_[row].cell - start_of(row).cell; }
   float weight(size_t row) const { return row_ends_[row].weight; }
   /// Drops the rows from this one on, and any that is not complete.
   void truncate(size_t rows) {

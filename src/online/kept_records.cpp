@@ -10,6 +10,9 @@ void KeptRecords::add(const Block& block, size_t row, const Layout& layout) {
   const uint32_t* record = block.records[row];
   const uint32_t start = block.starts[row];
   const size_t size = layout.words(record);
+  constexpr size_t kUsualWords = size_t{1} << 21;  // its pages cost nothing until they are written
+  if (words_.size() + size > words_.capacity() && words_.size() > kUsualWords / 64)
+    words_.reserve(std::max(kUsualWords, 2 * words_.size()));
   words_.resize(words_.size() + size);
   std::copy_n(record, size, words_.data() + words_.size() - size);
   for (auto open = std::ranges::lower_bound(block.open_slots, start, {}, &OpenSlot::word);

@@ -13,7 +13,8 @@ class KeptRecords {
   void add(const Block& block, size_t row, const Layout& layout);
   void add(const KeptRecords& other, size_t row);
   void truncate(size_t rows);
-  size_t words(size_t row) const { return row_ends_[row].word - start_of(row).word; }
+  size_t words(size_t first, size_t end) const { return start_of(end).word - start_of(first).word; }
+  size_t words(size_t row) const { return words(row, row + 1); }
 
   /// Adds the record to a block as a parser would, apart from its label.
   void copy_to(Block& block, size_t row, const ParseSetup& setup) const;

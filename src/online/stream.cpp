@@ -1,5 +1,7 @@
 #include "online/stream.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 
 #include "base/fail.h"
@@ -15,11 +17,13 @@
 namespace schuss {
 namespace {
 
-/// The next count at which the first rows are fitted anew.
-size_t next_fit_after(size_t rows) {
-  size_t next = 1;
-  while (next <= rows) next *= next < 16 ? 2 : 4;
-  return next;
+/// The next count at which the first rows are fitted anew. Sparse formats have no kinds or scales of columns to get
+/// right, and their wide tables are slow to set up.
+size_t next_fit_after(size_t rows, const Schema* schema) {
+  constexpr std::array<size_t, 9> kForTables = {1, 2, 4, 8, 16, 64, 256, 1024, SIZE_MAX};
+  constexpr std::array<size_t, 5> kForSparse = {1, 4, 16, 256, SIZE_MAX};
+  const bool is_table = schema == nullptr || schema->format == Format::kCsv;
+  return *std::ranges::upper_bound(is_table ? std::span<const size_t>(kForTables) : kForSparse, rows);
 }
 
 /// What would otherwise fail in the middle of a call.
@@ -219,6 +223,8 @@ void Stream::keep_first_rows(Arrival arrival, Call& call) try {
   Intake& intake = kinds ? own.emplace(schema, vocabulary.emplace(schema, 1), labels.emplace(Vocabulary::for_labels()),
                                        Purpose::kLearn, options_.skip_bad_rows)
                          : *learning_;
+  for (uint32_t field = 0; vocabulary && schema.format != Format::kLibsvm && field < vocabulary->fields(); ++field)
+    vocabulary->close(field);  // slots do not matter here, and hashing is quickest
   const std::function<LabelGate()> make = [&] {
     Classes seen = first.classes(rows_);
     for (const std::string& name : classes_) seen.find_or_add(name);
@@ -245,6 +251,7 @@ void Stream::keep_first_rows(Arrival arrival, Call& call) try {
                  *pool_, block);
   }
   if (call.before_change) call.before_change();
+  if (first.end() && call.tally.left_out.skipped == skipped) last_kinds_ = std::move(kinds);
 } catch (...) {
   first_rows_->truncate(rows_);
   throw;
@@ -254,7 +261,7 @@ void Stream::learn_first_rows(const Call& call) {
   FirstRows& first = *first_rows_;
   const size_t last = first.end().value_or(first.size());
   while (rows_ < last) {
-    const size_t due = std::min(next_fit_after(rows_), first.end().value_or(SIZE_MAX));
+    const size_t due = std::min(next_fit_after(rows_, schema()), first.end().value_or(SIZE_MAX));
     size_t row = rows_;
     for (; model_ && row < std::min(due, last); ++row) {
       const FirstRows::Surprise surprise = first.surprise(row, model_->schema(), model_->target().classes);
@@ -280,20 +287,28 @@ void Stream::learn_first_rows(const Call& call) {
 }
 
 void Stream::learn_kept(size_t end, const Call& call) {
-  if (end == rows_) return;
-  first_rows_->fill(rows_, end, {model_->schema(), model_->vocabulary(), model_->labels(), Purpose::kLearn},
-                    kept_parser_, kept_block_);
-  learning_->reader().complete(kept_block_);
-  model_->learn(kept_block_.records, {&history_, call.each ? &call.each : nullptr, seconds()});
-  rows_ = end;
+  constexpr size_t kRowsInBlock = 256;
+  while (rows_ < end) {
+    const size_t next = std::min<size_t>(end, rows_ + kRowsInBlock);
+    first_rows_->fill(rows_, next, {model_->schema(), model_->vocabulary(), model_->labels(), Purpose::kLearn},
+                      kept_parser_, kept_block_);
+    learning_->reader().complete(kept_block_);
+    model_->learn(kept_block_.records, {&history_, call.each ? &call.each : nullptr, seconds()});
+    rows_ = next;
+  }
 }
 
 /// The last `unscored` rows have no cost in the history yet.
 void Stream::refit(size_t unscored) {
   const bool is_last = first_rows_->end() == rows_;
-  const Kinds kinds = first_rows_->infer(rows_, false);
+  const Kinds kinds = is_last && last_kinds_ ? *std::exchange(last_kinds_, {}) : first_rows_->infer(rows_, false);
   Block block;
-  const Head head{*first_rows_, rows_, kinds, classes_, is_last ? Head::Extent::kComplete : Head::Extent::kInterim};
+  Head head{*first_rows_, rows_, kinds, classes_, is_last ? Head::Extent::kComplete : Head::Extent::kInterim};
+  // The adaptive rule's rate means the same under any scales, so it is worth only a few searches.
+  constexpr double kFirstRate = 0.3;
+  const bool is_adaptive =
+      !options_.rate && !options_.update && !options_.no_scale && model_kind(options_) != ModelKind::kMlp;
+  if (is_adaptive && !is_last && rows_ != 16 && rows_ != 256) head.rate = model_ ? model_->rate() : kFirstRate;
   StreamStart start = start_stream(options_, head, *pool_, block);
   const Records records = block.records;
   if (records.empty()) return;

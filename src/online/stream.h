@@ -109,6 +109,7 @@ class Stream {
   StreamHistory history_;
   Bookmark bookmark_;
 
+  std::optional<Kinds> last_kinds_;  // of the whole start, from its check until its fit
   std::unique_ptr<Intake> learning_;
   std::unique_ptr<Intake> predicting_;
   std::optional<CellParser> kept_parser_;  // for the first rows

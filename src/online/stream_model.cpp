@@ -14,6 +14,7 @@ namespace schuss {
 namespace {
 
 constexpr size_t kSampleRows = 4096;
+constexpr size_t kInterimSampleRows = 256;  // for the summary of a run that diverges at once
 constexpr size_t kSampleBytes = size_t{2} << 20;
 
 }  // namespace
@@ -22,6 +23,7 @@ StreamModel::StreamModel(const Options& options, StreamStart start, uint64_t rep
     : options_(options),
       model_(std::move(start.model)),
       rate_(start.rate),
+      is_interim_(start.is_interim),
       lacks_weight_factor_(!start.weight_factor),
       labels_(std::move(start.labels)),
       coding_{.weight_factor = start.weight_factor.value_or(1)},
@@ -39,7 +41,7 @@ void StreamModel::transfer(auto& archive) {
 }
 
 StreamModel::StreamModel(const Options& options, ArchiveReader& archive) : options_(options) {
-  archive(model_, rate_, labels_, coding_, running_scales_);
+  archive(model_, rate_, is_interim_, labels_, coding_, running_scales_);
   model_.schema.check();
   model_.scales.check(model_.schema.layout());
   build();
@@ -49,7 +51,7 @@ StreamModel::StreamModel(const Options& options, ArchiveReader& archive) : optio
 }
 
 void StreamModel::save(ArchiveWriter& archive) const {
-  archive(model_, rate_, labels_, coding_, running_scales_);
+  archive(model_, rate_, is_interim_, labels_, coding_, running_scales_);
   const_cast<StreamModel*>(this)->transfer(archive);  // writing changes nothing
 }
 
@@ -59,6 +61,7 @@ void StreamModel::build() {
   DescentSettings settings = descent_settings(options_, model_.target, *model_.vocabulary,
                                               {options_.l1.value_or(0), options_.l2.value_or(0)}, 0);
   settings.rule.rate = rate_;
+  settings.averages = settings.averages && !is_interim_;
   settings.threads = 1;  // the others parse
   descent_ = std::make_unique<Descent>(settings, model_.weights);
   model_.weights = Weights(descent_->shape().without_slots());
@@ -116,6 +119,10 @@ size_t StreamModel::next_stretch(Records records) {
     lacks_weight_factor_ = rows < kSampleRows;
     records = records.first(std::min<uint64_t>(records.size(), std::bit_ceil(rows + 1) - rows));
   }
+  constexpr size_t kMostWords = size_t{1} << 16;  // so that their features stay in the cache
+  if (static_cast<size_t>(records.back() - records.front()) > kMostWords)
+    records =
+        records.first(1 + records.size() * kMostWords / static_cast<size_t>(records.back() - records.front() + 1));
   const size_t codes = coding_.class_of_code.size();
   if (codes > labels_.names().size()) return records.size();
   const auto is_new = [&](const uint32_t* record) { return record[layout_.label()] >= codes; };
@@ -156,7 +163,10 @@ void StreamModel::widen_to_softmax(StreamHistory* history) {
 void StreamModel::learn_stretch(Records records, const Audience& audience) {
   sums_.add(records);
   class_sums_.add(records, coding_.class_of_code.size() - 1, 0);
-  sample_->add(records);
+  const uint64_t before = sums_.rows() - records.size();
+  sample_->add(is_interim_
+                   ? records.first(std::min(records.size(), kInterimSampleRows - std::min(kInterimSampleRows, before)))
+                   : records);
   Featuriser{layout_, model_.scales, model_.target, coding_, {}, false}.fill(records, batch_);
   float scale = model_.target.scale;
   if (running_scales_) {
@@ -196,7 +206,7 @@ void StreamModel::learn_tile(Records records, const kernels::Rows& rows, float s
     fail<Divergence>("the cost overflowed after {}",
                      counted(descent_->rows() - rows.count + static_cast<size_t>(end - costs), "row"));
   }
-  recent_.add(layout_, records, costs, unit);
+  if (!is_interim_) recent_.add(layout_, records, costs, unit);
   if (drift_ && drift_->follow(loss, rows, scores)) kernels::costs(loss, rows, scores, costs);
   if (audience.history != nullptr) {
     audience.history->monitor.add_rows({costs, rows.count}, rows.weights, unit, audience.seconds);

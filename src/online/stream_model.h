@@ -56,6 +56,7 @@ class StreamModel {
   const Schema& schema() const { return model_.schema; }
   const Target& target() const { return model_.target; }
   Vocabulary& vocabulary() const { return *model_.vocabulary; }
+  double rate() const { return rate_; }
   Vocabulary& labels() { return labels_; }
   /// Those of a trained model included.
   uint64_t rows() const { return model_.rows + sums_.rows(); }
@@ -65,7 +66,7 @@ class StreamModel {
   bool predictions_touch_state() const { return descent_->settings().rule.is_lazy(); }
   bool is_following_drift() const { return drift_ && drift_->is_gaining(); }
 
-  /// Throws Divergence.
+  /// The records must be those of one block. Throws Divergence.
   void learn(Records records, const Audience& audience);
   /// Leaves the course of learning as it is.
   void predict(Records records, const OnPrediction& each);
@@ -94,6 +95,7 @@ class StreamModel {
   Layout layout_;
   double label_origin_ = 0;
   double rate_ = 0;
+  bool is_interim_ = false;
   bool lacks_weight_factor_ = false;
   Vocabulary labels_;
   LabelCoding coding_;

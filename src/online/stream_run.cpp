@@ -52,8 +52,7 @@ class StreamRun {
       save_checkpoint();
       if (!options_.follow || !stream_->model()) throw;
     } catch (const Divergence&) {
-      const std::shared_ptr<StreamModel> running = stream_->running();
-      summarise(running->snapshot(true));
+      summarise(stream_->running()->snapshot(true));
       throw;
     } catch (const BadInput&) {
       if (session_.has_checkpoint()) save_checkpoint();  // a long run must not lose its last minute to one bad row

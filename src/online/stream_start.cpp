@@ -18,16 +18,14 @@ namespace {
 void read_head(const Head& head, StreamStart& start, Block& block) {
   ModelData& model = start.model;
   head.first_rows.fill(0, head.rows, {model.schema, *model.vocabulary, start.labels, Purpose::kLearn}, block);
-  Reader reader(model.schema, *model.vocabulary, start.labels, Purpose::kLearn, true);
-  reader.stop_naming_hashed_tokens();
-  reader.complete(block);
+  Reader(model.schema, *model.vocabulary, start.labels, Purpose::kLearn, true).complete(block);
 }
 
-Survey survey_of(const Options& options, const StreamStart& start, Records records) {
+Survey survey_of(const Options& options, const StreamStart& start, Records records, bool sizes_entries) {
   const Schema& schema = start.model.schema;
   Survey survey{ColumnStatistics(schema.layout()), OrderedStatistics(schema)};
   survey.columns.add(records);
-  survey.ordered.add(records, start.labels.names().size(), start.model.vocabulary->scaled_slots());
+  survey.ordered.add(records, start.labels.names().size(), sizes_entries ? start.model.vocabulary->scaled_slots() : 0);
   survey.sample.assign(records.begin(), records.end());
   Random(options.seed.value_or(0)).shuffle(std::span(survey.sample));
   survey.sample_is_everything = true;
@@ -45,8 +43,8 @@ void soften_baseline(size_t rows, Target& target) {
 }
 
 /// A column that has outrun its own names this early has a long tail, and hashing all of it saves every look-up.
-/// Returns null if there is no such column.
-std::shared_ptr<Vocabulary> with_long_tails_hashed(const Schema& schema, const Vocabulary& of_head, Records records) {
+/// Returns null if there is no such column, and otherwise gives the block its new slots.
+std::shared_ptr<Vocabulary> with_long_tails_hashed(const Schema& schema, const Vocabulary& of_head, Block& block) {
   auto vocabulary = std::make_shared<Vocabulary>(schema, of_head.bits());
   for (const uint32_t field : schema.with_role(Role::kCategory)) {
     if (of_head.names_in(field) > Vocabulary::kOwnNames || of_head.is_closed(field)) vocabulary->close(field);
@@ -54,15 +52,23 @@ std::shared_ptr<Vocabulary> with_long_tails_hashed(const Schema& schema, const V
   if (!vocabulary->hashes()) return nullptr;
   const Layout layout = schema.layout();
   const TokenList& names = of_head.names();
+  std::vector<uint32_t> slots(names.size());
+  for (size_t i = 0; i < names.size(); ++i) slots[i] = vocabulary->add(names.key(i), names.field(i), names.text(i));
   std::vector<uint32_t> counts(names.size());
-  for (const uint32_t* record : records) {
-    for (const uint32_t slot : std::span(record + layout.first_category(), layout.categories)) {
+  const auto move_slots = [&](std::span<uint32_t> words) {
+    for (uint32_t& slot : words) {
       const size_t name = slot - of_head.first_named();
-      constexpr uint32_t kMostVotes = 8;
-      if (name >= names.size() || ++counts[name] < 2 || counts[name] > kMostVotes) continue;
-      if (vocabulary->is_closed(names.field(name)))  // frequent levels keep their names, for inspect
+      if (name >= names.size()) continue;
+      slot = slots[name];
+      constexpr uint32_t kMostVotes = 8;  // frequent levels keep their names, for inspect
+      if (++counts[name] >= 2 && counts[name] <= kMostVotes && slot >= of_head.hashed().first)
         vocabulary->hashed_names().vote(names.key(name), names.field(name), names.text(name));
     }
+  };
+  for (const uint32_t start : block.starts) {
+    uint32_t* record = &block.words[start];
+    move_slots({record + layout.first_category(), layout.categories});
+    move_slots({record + layout.fixed_words() + 1, layout.entries(record)});
   }
   return vocabulary;
 }
@@ -83,11 +89,11 @@ double rate_for(const Options& options, const ModelData& model, const Survey& su
 }  // namespace
 
 StreamStart start_stream(const Options& options, const Head& head, ThreadPool& pool, Block& block) {
-  StreamStart start{.follows_drift = !options.rate && !options.decay && !options.update};
+  const bool is_interim = head.extent == Head::Extent::kInterim;
+  StreamStart start{.follows_drift = !options.rate && !options.decay && !options.update, .is_interim = is_interim};
   ModelData& model = start.model;
   const Schema& schema = model.schema = head.kinds.schema;
   const Layout layout = schema.layout();
-  const bool is_interim = head.extent == Head::Extent::kInterim;
   constexpr unsigned kInterimBits = 16;  // crosses touch a table all over, and a large one is slow to set up
   const unsigned bits =
       is_interim && !options.cross.empty() ? std::min(head.kinds.bits, kInterimBits) : head.kinds.bits;
@@ -96,7 +102,9 @@ StreamStart start_stream(const Options& options, const Head& head, ThreadPool& p
     start.labels.add(Parser::label_key({(name + std::string(16, '\0')).data(), name.size()}), 0, name);
   read_head(head, start, block);
   if (block.records.empty()) return start;
-  const Survey survey = survey_of(options, start, block.records);
+  // Sparse values get running scales from nothing, so these serve the search for the rate alone.
+  const bool sizes_entries = !options.no_scale && schema.format != Format::kCsv && !head.rate && !options.rate;
+  const Survey survey = survey_of(options, start, block.records, sizes_entries);
 
   LabelCoding coding;
   model.target = fit_target(schema, survey, start.labels.names(), options, coding);
@@ -107,8 +115,7 @@ StreamStart start_stream(const Options& options, const Head& head, ThreadPool& p
   } catch (const UsageError&) {
     if (!is_interim) throw;  // later rows may give the columns the kinds that the options need
   }
-  if (!options.no_scale && schema.format != Format::kCsv)
-    fit_entry_scales(schema, *model.vocabulary, survey, Scaling::kStandard, model.scales);
+  if (sizes_entries) fit_entry_scales(schema, *model.vocabulary, survey, Scaling::kStandard, model.scales);
   if (options.update != Update::kPlain && survey.columns.total_weight() > 0)
     coding.weight_factor =
         static_cast<float>(static_cast<double>(block.records.size()) / survey.columns.total_weight());
@@ -119,7 +126,7 @@ StreamStart start_stream(const Options& options, const Head& head, ThreadPool& p
   model.weights =
       starting_weights(shape_for(options, model.scales.dense_columns(layout), model.target.loss_function().outputs),
                        model.target, options);
-  start.rate = rate_for(options, model, survey, coding, pool);
+  start.rate = head.rate ? *head.rate : rate_for(options, model, survey, coding, pool);
 
   if (!options.no_scale) {  // from here on, the running scales decide what is wild
     std::fill_n(model.scales.low.begin(), layout.numbers, -INFINITY);
@@ -129,10 +136,7 @@ StreamStart start_stream(const Options& options, const Head& head, ThreadPool& p
     start.running_scales.emplace(schema, 0, 0, model.scales);
   }
   if (head.extent != Head::Extent::kComplete) return start;
-  if (auto hashed = with_long_tails_hashed(schema, *model.vocabulary, block.records)) {
-    model.vocabulary = std::move(hashed);
-    read_head(head, start, block);
-  }
+  if (auto hashed = with_long_tails_hashed(schema, *model.vocabulary, block)) model.vocabulary = std::move(hashed);
   return start;
 }
 

@@ -15,6 +15,7 @@ struct StreamStart {
   std::optional<RunningScales> running_scales;  ///< Empty under --no-scale.
   double rate = 0;
   bool follows_drift = false;
+  bool is_interim = false;  ///< No model is taken from it, so it needs no average.
 };
 
 /// Some first rows, and what they show.
@@ -25,6 +26,7 @@ struct Head {
   std::span<const std::string> classes;  ///< That were named beforehand.
   /// kInterim is a start that is soon to be replaced, kComplete one from which the stream goes on.
   enum class Extent : uint8_t { kInterim, kComplete, kEverything } extent;
+  std::optional<double> rate;  ///< To take without a search.
 };
 
 /// Takes classes, scales and the rate from the head. `block` gets its records, ready to be learned.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -78,11 +79,17 @@ void StreamWatch::add_classes(const Seen& seen) {
 void StreamWatch::add_amounts(const Seen& seen) {
   const double scale = seen.scale;
   const double centre = seen.target.centre;
+  const float* means = seen.scores;
+  std::array<float, kShortestBlock> counts;
+  if (seen.target.loss == Loss::kPoisson) {
+    for (size_t r = 0; r < seen.rows.count; ++r) counts[r] = static_cast<float>(seen.target.mean_of(seen.scores[r]));
+    means = counts.data();
+  }
   double last = rows_ > 0 ? last_label_ : seen.rows.labels[0] * scale + centre;
   auto [sum, squares, own, repeat] = std::tuple(block_.label, block_.label_squares, own_error_, repeat_error_);
   for (size_t r = 0; r < seen.rows.count; ++r) {
     const double label = seen.rows.labels[r] * scale + centre;
-    const double error = (seen.target.mean_of(seen.scores[r]) - seen.rows.labels[r]) * scale;
+    const double error = (means[r] - double{seen.rows.labels[r]}) * scale;
     sum += label;
     squares += label * label;
     own += error * error;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -26,7 +27,7 @@ class StreamWatch {
   };
 
   /// The most rows that add() takes.
-  size_t room() const { return block_rows_ - block_.rows; }
+  size_t room() const { return std::min(kShortestBlock, block_rows_ - block_.rows); }
   /// Returns whether the loss may be rising.
   bool add(const Seen& seen);
   /// Class k is now the old order[k], where that is one.

@@ -242,7 +242,7 @@ class Connection : public Client {
     fmt::memory_buffer header;
     fmt::format_to(fmt::appender(header),
                    FMT_COMPILE("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nCache-Control: no-store\r\n"
-                   "X-Content-Type-Options: nosniff\r\n{}{}\r\n"),
+                               "X-Content-Type-Options: nosniff\r\n{}{}\r\n"),
                    response.status, reason, response.content_type, response.body.size(), connection, response.headers);
     outgoing_.assign(header.data(), header.size());
     if (request_.method != "HEAD") outgoing_ += response.body;
