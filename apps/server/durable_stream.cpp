@@ -153,7 +153,7 @@ uint64_t DurableStream::apply(const Body& body, const OnPrediction& each,
   const Schema* schema = stream_->schema();
   if (schema == nullptr && !body.format && !stream_->options().label)
     fail<BadInput>("the server was started without --label, so no key of a JSON row is the label");
-  const Arrival arrival = rows_->read(body, schema != nullptr ? std::optional(schema->format) : std::nullopt);
+  const Arrival arrival = rows_->read(body, *stream_);
   Stream::Call call{.each = each, .needs_labels = true};
   call.before_change = [&] { before_change(call.tally.rows); };
   stream_->learn(arrival, call);

@@ -6,16 +6,6 @@
 
 namespace schuss::server {
 
-/// A request that is refused with another status than 400.
-class Refused : public Error {
- public:
-  Refused(int status, const std::string& message) : Error(message), status_(status) {}
-  int status() const { return status_; }
-
- private:
-  int status_;
-};
-
 /// Labels, joined to the rows that were predicted under their ids.
 struct Feedback {
   std::string rows = R"({"rows":[)";  ///< As the body of a request to learn.

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "schuss/error.h"
+
 namespace schuss::server {
 
 /// With those of its headers that schuss reads.
@@ -34,6 +36,16 @@ struct Response {
 
 /// {"error": message}
 Response refusal(int status, std::string_view message, std::string_view headers = {});
+
+/// A request that is refused with another status than 400.
+class Refused : public Error {
+ public:
+  Refused(int status, const std::string& message) : Error(message), status_(status) {}
+  int status() const { return status_; }
+
+ private:
+  int status_;
+};
 
 /// A connection that waits for its response.
 class Client : public std::enable_shared_from_this<Client> {

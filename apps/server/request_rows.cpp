@@ -4,8 +4,28 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "server/http.h"
 
 namespace schuss::server {
+namespace {
+
+/// However short a row is as text, it takes a word for each column, and its prediction a number for each class.
+size_t most_rows(size_t columns, const Stream& stream) {
+  constexpr size_t kMostWords = size_t{1} << 26;
+  constexpr size_t kWordsInNumber = 8;
+  const size_t classes = stream.target() != nullptr ? stream.target()->classes.size() : 0;
+  if (stream.schema() != nullptr) columns = std::max(columns, stream.schema()->columns.size());
+  return kMostWords / (columns + kWordsInNumber * (classes + 2));
+}
+
+void check_size(size_t rows, size_t columns, const Stream& stream) {
+  if (const size_t most = most_rows(columns, stream); rows > most) {
+    throw Refused(413, fmt::format("the body has {}, and for this model the limit is {}. Send fewer at once",
+                                   counted(rows, "row"), with_commas(most)));
+  }
+}
+
+}  // namespace
 
 std::string_view with_padding(std::string& text) {
   text.append(JsonRows::kPadding, ' ');
@@ -17,11 +37,19 @@ RequestRows::RequestRows(Options options, std::vector<std::string> ignored)
         return std::ranges::find(names, name) != names.end();
       }) {}
 
-Arrival RequestRows::read(const Body& body, std::optional<Format> expected) {
-  const Format format = body.format.value_or(Format::kJsonl);
-  if (body.format && expected && (format == Format::kJsonl ? Format::kCsv : format) != expected)
-    fail<BadInput>("the body is {} by its Content-Type, but the model reads {}", name_of(format), name_of(*expected));
-  if (!body.format) return {.rows = json_.read_rows(body.text, "rows")};
+Arrival RequestRows::read(const Body& body, const Stream& stream) {
+  if (!body.format) {
+    const std::span<const Row> rows = json_.read_rows(body.text, "rows");
+    check_size(rows.size(), rows.empty() ? 0 : rows.front().size(), stream);
+    return {.rows = rows};
+  }
+  const Schema* schema = stream.schema();
+  if (schema != nullptr && (body.format == Format::kJsonl ? Format::kCsv : body.format) != schema->format) {
+    fail<BadInput>("the body is {} by its Content-Type, but the model reads {}", name_of(*body.format),
+                   name_of(schema->format));
+  }
+  if (body.text.size() / 2 > most_rows(0, stream))
+    check_size(static_cast<size_t>(std::ranges::count(body.text, '\n')), 0, stream);
   Input input(Data::text(body.text, body.format, "the body"), options_, nullptr, nullptr, Pace::kLive);
   group_.chunks.clear();
   group_.is_last = false;

@@ -2,7 +2,7 @@
 
 #include "formats/json_rows.h"
 #include "online/chunk_group.h"
-#include "online/intake.h"
+#include "online/stream.h"
 
 namespace schuss::server {
 
@@ -21,8 +21,9 @@ class RequestRows {
   /// Cells under the `ignored` names may hold anything.
   RequestRows(Options options, std::vector<std::string> ignored);
 
-  /// Valid until the next call. Throws for a body that has not the shape of its format.
-  Arrival read(const Body& body, std::optional<Format> expected);
+  /// Valid until the next call. Throws for a body that has not the shape of its format, or would take
+  /// too much memory in this stream.
+  Arrival read(const Body& body, const Stream& stream);
 
  private:
   Options options_;

@@ -145,8 +145,7 @@ void Service::count(const Request& request, int status, double seconds) {
 Response Service::predict(const Body& body) {
   const std::scoped_lock lock(durable_.mutex());
   Stream& stream = durable_.stream();
-  const Schema* schema = stream.schema();
-  const Arrival arrival = rows_.read(body, schema != nullptr ? std::optional(schema->format) : std::nullopt);
+  const Arrival arrival = rows_.read(body, stream);
   const bool gives_ids = pending_.is_on() && !arrival.rows.empty();
   Response response;
   std::string& text = response.body;

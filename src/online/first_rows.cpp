@@ -154,9 +154,9 @@ void FirstRows::end_row(float weight) {
   constexpr size_t kBytesInCell = 16;
   cells_.end_row(weight);
   Totals totals{outline_.columns.size(), totals_.empty() ? 0 : totals_.back().size};
-  if (keeps_records_) totals.size += records_.words(size() - 1) / 2;
+  totals.size += keeps_records_ ? records_.words(size() - 1) / 2 : totals.columns;
   cells_.for_each(size() - 1, [&](uint32_t, const Cell& cell, CellType) {
-    totals.size += 1 + (std::isnan(cell.number) ? cell.text.size() / kBytesInCell : 0);
+    totals.size += std::isnan(cell.number) ? cell.text.size() / kBytesInCell : 0;
   });
   totals_.push_back(totals);
 }

@@ -237,7 +237,12 @@ void StreamModel::keep_predictions(const Rescaling& change) {
 }
 
 void StreamModel::predict(Records records, const OnPrediction& each) {
-  if (records.empty()) return;
+  constexpr size_t kTileRows = 256;
+  for (size_t first = 0; first < records.size(); first += kTileRows)
+    predict_tile(records.subspan(first, std::min(kTileRows, records.size() - first)), each);
+}
+
+void StreamModel::predict_tile(Records records, const OnPrediction& each) {
   const Target& target = model_.target;
   Featuriser{layout_, model_.scales, target, coding_, {}, false}.fill_features(records, batch_);
   if (running_scales_) running_scales_->preview(layout_, records, model_.scales, target.has_classes(), batch_);

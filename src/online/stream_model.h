@@ -85,6 +85,7 @@ class StreamModel {
   void widen_to_softmax(StreamHistory* history);
   void learn_stretch(Records records, const Audience& audience);
   void learn_tile(Records records, const kernels::Rows& rows, float scale, const Audience& audience);
+  void predict_tile(Records records, const OnPrediction& each);
   void keep_predictions(const Rescaling& change);
   void choose_weights(Snapshot& snapshot) const;
   std::vector<Setting> settings() const;

@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "features/fit_target.h"
+#include "formats/arrays/array.h"
 #include "online/chunk_group.h"
 #include "online/prediction_log.h"
 #include "online/stream.h"
@@ -26,8 +27,17 @@ std::unique_ptr<Stream> stream_for(const Options& options, const Resumption& res
   return std::make_unique<Stream>(options, std::vector<std::string>());
 }
 
+/// Arrays have no text, so their cells are spelled.
 void add_to_opening(const Chunk& chunk, std::string& opening) {
   opening += chunk.text().substr(0, kOpeningBytes - std::min(kOpeningBytes, opening.size()));
+  std::string space;
+  for (const Slice& slice : chunk.slices) {
+    const size_t columns = slice.batch->matrix.columns + slice.batch->columns.size();
+    for (size_t row = slice.first; row < slice.first + slice.rows && opening.size() < kOpeningBytes; ++row) {
+      for (size_t column = 0; column < columns; ++column)
+        opening.append(slice.batch->column(column).spell(row, space)).append(",");
+    }
+  }
 }
 
 class StreamRun {
@@ -70,7 +80,7 @@ class StreamRun {
       size_t bytes = 1;
       for (const Chunk& chunk : waiting_.chunks) bytes += chunk.size();
       while (i == waiting_.chunks.size() && !waiting_.is_last) waiting_.gather(input_, SIZE_MAX, bytes);
-      if (i == waiting_.chunks.size() || waiting_.chunks[i].bytes.empty()) break;
+      if (i == waiting_.chunks.size()) break;
       add_to_opening(waiting_.chunks[i], opening);
     }
     expect_well_formed(mark.rows_before_input <= stream_->new_rows());
@@ -81,6 +91,7 @@ class StreamRun {
     mark.rows_before_input = stream_->new_rows();
     session_.note("The data starts unlike the checkpoint's, so it was learned as what follows its {}.",
                   counted(mark.rows_before_input, "row"));
+    if (!input_.total_bytes()) session_.tell(session_.summary().notes.back());
   }
 
   /// The first rows, and the first bytes of each file that a later run may have to know again, are taken in order.
@@ -102,9 +113,8 @@ class StreamRun {
       opening_.clear();
     }
     for (const Chunk& chunk : chunks) add_to_opening(chunk, opening_);
-    if (!chunks.front().slices.empty()) opening_.resize(kOpeningBytes);  // arrays have no text to be known by
     stream_->learn({.chunks = chunks}, call_);
-    if (chunks.front().slices.empty()) stream_->bookmark().opening = opening_;
+    stream_->bookmark().opening = opening_;
     if (!has_checked_validation_ && stream_->rows_wanted() == 0) {
       check_validation_file(session_, *stream_->schema());
       has_checked_validation_ = true;

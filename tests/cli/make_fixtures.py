@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness import Schuss
 from interruption import checkpoints_of
+from serving import Server, as_rows
 from tables import as_csv, as_libsvm, as_vw, classes
 
 ROWS = range(16)
@@ -30,6 +31,11 @@ def main(folder):
         schuss.write(f"{name}.checkpoint", checkpoints[len(checkpoints) // 2])
         (folder / "model").rename(folder / f"{name}.schuss")
         schuss.run("predict", f"{name}.schuss", table, "-o", f"{name}.predictions")
+    server = Server(schuss, *COLUMNS, "--loss", "logistic", model="served.schuss")
+    server.ok("/learn", as_csv(TABLE), "text/csv", Idempotency_Key="table")
+    server.ok("/learn", as_rows(TABLE))
+    server.kill()
+    (folder / "served.schuss.lock").unlink()
     x, y = classes(9)
     for name, write, loss in [("libsvm", as_libsvm, "softmax"), ("vw", as_vw, "squared")]:
         data = schuss.write(f"{name}.txt", write(x, y))

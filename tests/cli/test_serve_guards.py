@@ -100,6 +100,13 @@ def test_requests_past_a_limit_get_a_reason(serve):
     assert "predictions" not in server.ok("/learn?predictions=false", ROW)
 
 
+def test_short_rows_cannot_claim_the_memory_of_a_wide_model(serve):
+    server = serve(*NEW)
+    server.ok("/learn", [{f"x{j}": j for j in range(3000)} | {"y": 1}])
+    assert "Send fewer" in server.refuses(413, "/predict", [{}] * 30_000)
+    assert "Send fewer" in server.refuses(413, "/learn", '{"y":1}\n' * 30_000, "application/jsonl")
+
+
 @pytest.mark.smoke
 def test_requests_may_come_in_any_pieces(serve):
     server = serve(*NEW)

@@ -39,3 +39,10 @@ def test_a_checkpoint(schuss, old, name):
     assert schuss.train(old / "table.csv", "--resume", old / f"{name}.checkpoint")["rows"] == 16
     # Another processor rounds the remaining steps differently.
     check_predictions(schuss, "model", old / "table.csv", old / f"{name}.predictions", tolerance=0.01)
+
+
+def test_a_server_log(schuss, serve, old):
+    for name in ("served.schuss", "served.schuss.log"):
+        schuss.write(name, (old / name).read_bytes())
+    retried = serve(model="served.schuss").ok("/learn", (old / "table.csv").read_text(), "text/csv", Idempotency_Key="table")
+    assert retried == {"learned": 0, "duplicates": 16, "rows": 32}

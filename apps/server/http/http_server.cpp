@@ -72,7 +72,11 @@ class RequestParser : public http::basic_parser<true> {
 
   void on_response_impl(int /*code*/, Text /*reason*/, int /*version*/, error_code& /*error*/) override {}
   void on_header_impl(error_code& /*error*/) override {}
-  void on_body_init_impl(const boost::optional<uint64_t>& /*length*/, error_code& /*error*/) override {}
+  void on_body_init_impl(const boost::optional<uint64_t>& length, error_code& /*error*/) override {
+    constexpr uint64_t kMostOnTrust = uint64_t{1} << 20;
+    constexpr uint64_t kRoomForPadding = 128;
+    request_.body.reserve(std::min(length.value_or(0), kMostOnTrust) + kRoomForPadding);
+  }
   void on_chunk_header_impl(uint64_t /*size*/, Text /*extensions*/, error_code& /*error*/) override {}
   void on_finish_impl(error_code& /*error*/) override {}
 
