@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "kernels/linear.h"
+
 namespace schuss {
 namespace {
 
@@ -24,10 +26,20 @@ constexpr float kTrust = 0.5F;  // a rate's share is in proportion to e^(-trust 
 constexpr uint64_t kReviewRows = 1024;
 constexpr uint64_t kFirstTrialRows = 4096;
 constexpr uint64_t kTrialRows = 2048;
-constexpr uint64_t kLongestSleep = 64 * kTrialRows;
+constexpr uint64_t kLongestSleep = 128 * kTrialRows;
 constexpr double kWorthwhileGain = 0.005;
 
 Lanes* lanes_of(Buffer<float>& values) { return reinterpret_cast<Lanes*>(values.data()); }
+
+float squared_length(std::span<const float> values) {
+  std::array<float, 4> sums{};  // which do not wait for each other
+  size_t i = 0;
+  for (; i + sums.size() <= values.size(); i += sums.size()) {
+    for (size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += values[i + lane] * values[i + lane];
+  }
+  for (; i < values.size(); ++i) sums[0] += values[i] * values[i];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
 
 }  // namespace
 
@@ -52,18 +64,29 @@ void DriftTracker::check() const {
   expect_well_formed(weights_.size() == weight_count());
 }
 
-/// Calls visit(weights, value) for each feature but the intercept.
-void DriftTracker::for_each_feature(const kernels::Rows& rows, size_t row, const auto& visit) {
-  if (!has_features()) return;
-  const size_t outputs = outputs_;
-  Lanes* dense = lanes_of(weights_) + outputs;
-  const float* values = rows.dense + row * rows.stride;
-  for (size_t j = 0, end = columns_ - 1; j < end; ++j) visit(dense + j * outputs, values[j]);
-  if (!has_slots_) return;
-  Lanes* sparse = lanes_of(weights_) + columns_ * outputs;
-  const size_t mask = buckets() - 1;
-  for (size_t entry = rows.starts[row], end = rows.starts[row + 1]; entry < end; ++entry)
-    visit(sparse + (rows.slots[entry] & mask) * outputs, rows.value(entry));
+size_t DriftTracker::intercept() const { return (has_features() ? columns_ - 1 : 0) * outputs_; }
+
+/// A linear model with one output for each output and rate.
+kernels::Table<float> DriftTracker::table() {
+  const size_t width = outputs_ * kRates;
+  return {weights_.data(), weights_.data() + columns_ * width, width, 1};
+}
+
+/// Makes `row_` this row, with buckets in place of its slots. Returns its squared length without the intercept.
+float DriftTracker::take_row(const kernels::Rows& rows, size_t row) {
+  row_ = {.count = 1, .columns = rows.columns, .stride = rows.stride, .dense = rows.dense + row * rows.stride};
+  const float dense = squared_length({row_.dense, rows.columns - 1});
+  if (!has_slots_) return dense;
+  const uint32_t first = rows.starts[row];
+  row_starts_[1] = rows.starts[row + 1] - first;
+  uint32_t* slots = scratch(row_slots_, row_starts_[1] + kernels::kLookAhead);
+  const auto mask = static_cast<uint32_t>(buckets() - 1);
+  for (size_t i = 0; i < row_slots_.size(); ++i) slots[i] = rows.slots[first + i] & mask;
+  row_.starts = row_starts_.data();
+  row_.slots = slots;
+  if (rows.values == nullptr) return dense + static_cast<float>(row_starts_[1]);
+  row_.values = rows.values + first;
+  return dense + squared_length({row_.values, row_starts_[1]});
 }
 
 /// Replaces the scores by the mix, and leaves those of each rate in `scores_`. Returns the row's squared length.
@@ -71,22 +94,14 @@ float DriftTracker::score_row(const kernels::LossFunction& loss, const kernels::
   const size_t outputs = outputs_;
   const size_t width = loss.width();
   scratch(by_output_, outputs * kRates);
-  Lanes* sums = lanes_of(by_output_);
-  for (size_t k = 0; k < outputs; ++k) sums[k] = lanes_of(weights_)[k] + scores[k];
-  float length = 0;
-  if (outputs == 1) {
-    Lanes sum = sums[0];
-    for_each_feature(rows, row, [&](const Lanes* weights, float value) {
-      sum += *weights * value;
-      length += value * value;
-    });
-    sums[0] = sum;
+  const float length = has_features() ? take_row(rows, row) : 0;
+  if (has_features()) {
+    kernels::score(row_, table().view(), by_output_.data());
   } else {
-    for_each_feature(rows, row, [&](const Lanes* weights, float value) {
-      for (size_t k = 0; k < outputs; ++k) sums[k] += weights[k] * value;
-      length += value * value;
-    });
+    std::ranges::copy(weights_, by_output_.begin());
   }
+  Lanes* sums = lanes_of(by_output_);
+  for (size_t k = 0; k < outputs; ++k) sums[k] += scores[k];
 
   // The slopes of softmax loss for a label that is no class are the softmax itself.
   const bool is_log_loss = loss.kind == Loss::kLogistic || loss.kind == Loss::kSoftmax;
@@ -133,20 +148,17 @@ void DriftTracker::learn_row(const kernels::LossFunction& loss, const kernels::R
   for (size_t rate = 0; rate < kRates && loss.kind == Loss::kPoisson; ++rate)
     damping[rate] *= std::max(slopes_[rate], 0.0F) + rows.labels[row];  // the larger of the mean and the label
   const Lanes factor = (weight / curvature) / (damping + 1);
+  scratch(new_intercepts_, outputs * kRates);
+  Lanes* intercepts = lanes_of(weights_) + intercept();
   Lanes* steps = lanes_of(by_output_);
   for (size_t k = 0; k < outputs; ++k) {
-    for (size_t rate = 0; rate < kRates; ++rate) steps[k][rate] = slopes_[rate * width + k] * factor[rate];
-    lanes_of(weights_)[k] = lanes_of(weights_)[k] * kInterceptKept - steps[k] * kInterceptRates;
+    for (size_t rate = 0; rate < kRates; ++rate) by_output_[k * kRates + rate] = slopes_[rate * width + k];
+    steps[k] *= -factor;
+    lanes_of(new_intercepts_)[k] = intercepts[k] * kInterceptKept + steps[k] * kInterceptRates;
     steps[k] *= feature_rates;
   }
-  if (length == 0) return;
-  if (outputs == 1) {
-    for_each_feature(rows, row, [step = steps[0]](Lanes* weights, float value) { *weights -= step * value; });
-  } else {
-    for_each_feature(rows, row, [&](Lanes* weights, float value) {
-      for (size_t k = 0; k < outputs; ++k) weights[k] -= steps[k] * value;
-    });
-  }
+  if (length > 0) kernels::accumulate(row_, by_output_.data(), table());
+  std::ranges::copy(new_intercepts_, &weights_[intercept() * kRates]);
 }
 
 bool DriftTracker::follow(const kernels::LossFunction& loss, const kernels::Rows& rows, float* scores) {
@@ -171,7 +183,7 @@ void DriftTracker::correct(const kernels::LossFunction& loss, const kernels::Row
 }
 
 void DriftTracker::multiply_column(size_t column, float factor) {
-  for (size_t k = 0; k < outputs_ && has_features(); ++k) lanes_of(weights_)[(column + 1) * outputs_ + k] *= factor;
+  for (size_t k = 0; k < outputs_ && has_features(); ++k) lanes_of(weights_)[column * outputs_ + k] *= factor;
 }
 
 void DriftTracker::multiply_all(float factor) {
@@ -200,9 +212,8 @@ void DriftTracker::add_lasting_gain(Weights& weights) const {
     for (size_t k = 0; k < outputs_; ++k) to[k] += weights_[(feature * outputs_ + k) * kRates + rate];
   };
   const kernels::Table<float> table = weights.table();
-  add(table.dense + weights.shape.intercept(), 0);
-  if (!has_features()) return;
-  for (size_t j = 0; j + 1 < columns_; ++j) add(table.dense + j * table.width, j + 1);
+  if (!has_features()) return add(table.dense + weights.shape.intercept(), 0);
+  for (size_t j = 0; j < columns_; ++j) add(table.dense + j * table.width, j);
   for (size_t slot = 1; slot < weights.shape.slots && has_slots_; ++slot) {
     if (*table.slot(slot) != 0) add(table.slot(slot), columns_ + (slot & (buckets() - 1)));  // an unused one stays so
   }
@@ -213,7 +224,7 @@ void DriftTracker::wake() {
   trial_end_ = std::max(trial_end_, rows_awake_ + kTrialRows);
 }
 
-/// Each trial that gains nothing doubles the sleep before the next.
+/// Each trial that gains nothing quadruples the sleep before the next.
 void DriftTracker::review() {
   const bool has_overflowed = !std::isfinite(typical_cost_ + regrets_[kRates - 1]);
   if (!has_overflowed && (is_gaining() || rows_awake_ < trial_end_)) {
@@ -222,7 +233,7 @@ void DriftTracker::review() {
     lanes_of(rate_costs_)[0] *= 0.75F;
     return;
   }
-  sleep_left_ = last_sleep_ = std::clamp(2 * last_sleep_, kTrialRows, kLongestSleep);
+  sleep_left_ = last_sleep_ = std::clamp(4 * last_sleep_, kTrialRows, kLongestSleep);
   std::ranges::fill(weights_, 0);
   std::ranges::fill(regrets_, 0);
   typical_cost_ = typical_length_ = 0;

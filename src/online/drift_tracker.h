@@ -51,7 +51,9 @@ class DriftTracker {
   size_t weight_count() const;
   size_t best_slow_rate() const;
   void check() const;
-  void for_each_feature(const kernels::Rows& rows, size_t row, const auto& visit);
+  size_t intercept() const;
+  kernels::Table<float> table();
+  float take_row(const kernels::Rows& rows, size_t row);
   float score_row(const kernels::LossFunction& loss, const kernels::Rows& rows, size_t row, float* scores);
   void learn_row(const kernels::LossFunction& loss, const kernels::Rows& rows, size_t row, float length);
   void review();
@@ -59,7 +61,7 @@ class DriftTracker {
   uint64_t columns_ = 0;
   bool has_slots_ = false;
   uint64_t outputs_ = 0;
-  Buffer<float> weights_;                         // [intercept, dense columns, buckets of slots][output][rate]
+  Buffer<float> weights_;                         // [dense columns, buckets of slots][output][rate]
   Buffer<float> regrets_ = zeros<float>(kRates);  // fading sums of each rate's cost over that of the mix
   float typical_cost_ = 0;
   float typical_length_ = 0;  // of a row, squared
@@ -71,8 +73,12 @@ class DriftTracker {
   float own_cost_ = 0;  // sums that fade over some thousand rows
   Buffer<float> rate_costs_ = zeros<float>(kRates);
 
-  // One row for each rate, and one for the mix
+  kernels::Rows row_;
+  std::array<uint32_t, 2> row_starts_{};
+  Buffer<uint32_t> row_slots_;
   Buffer<float> by_output_;
+  Buffer<float> new_intercepts_;
+  // One row for each rate, and one for the mix
   Buffer<float> scores_;
   Buffer<float> slopes_;
   Buffer<float> labels_ = zeros<float>(2 * kRates);

@@ -207,6 +207,7 @@ Kinds FirstRows::infer(size_t rows, bool has_all_rows) const {
   const std::vector<Column>& columns = inference->outline().columns;
   Profile profile(inference->outline());
   std::vector<uint32_t> words(columns.size());
+  std::string spelling;
   for (size_t row = 0; row < rows; ++row) {
     cells_.for_each(row, [&](uint32_t column, const Cell& cell, CellType type) {
       constexpr uint32_t kPlentyOfWords = 128;  // which are slow to profile
@@ -214,7 +215,7 @@ Kinds FirstRows::infer(size_t rows, bool has_all_rows) const {
       if (type == CellType::kCategory) profile[column].declare_categories();
       if (type != CellType::kText && !std::isnan(cell.number) && columns[column].role != Role::kDate)
         return profile[column].add_number(cell.number);
-      const std::string_view text = type == CellType::kText ? cell.text : text_in(cell, spelling_);
+      const std::string_view text = type == CellType::kText ? cell.text : text_in(cell, spelling);
       type == CellType::kText ? profile[column].add_typed_text(text) : profile[column].add(text, '.');
       if (!text.empty() && words[column] < kPlentyOfWords && !profile[column].is_mostly_numbers()) ++words[column];
     });
@@ -268,15 +269,15 @@ FirstRows::Surprise FirstRows::surprise(size_t row, const Schema& schema, const 
   return surprise;
 }
 
-Row FirstRows::cells(size_t row) const {
-  if (row_.size() < cells_.width(row)) row_.resize(cells_.width(row));
-  Cell* next = row_.data();
+Row FirstRows::cells(size_t row, std::vector<Cell>& room) const {
+  if (room.size() < cells_.width(row)) room.resize(cells_.width(row));
+  Cell* next = room.data();
   cells_.for_each(row, [&](uint32_t column, const Cell& cell, CellType) {
     next->name = outline_.columns[column].name;
     next->number = cell.number;
     (next++)->text = cell.text;
   });
-  return {row_.data(), next};
+  return {room.data(), next};
 }
 
 void FirstRows::fill(size_t first, size_t end, const ParseSetup& setup, Block& block) const {
@@ -292,10 +293,11 @@ void FirstRows::fill(size_t first, size_t end, const ParseSetup& setup, std::opt
     for (uint32_t field = 0; field < setup.schema.columns.size(); ++field) kept->forgive(field);
   }
   CellParser& parser = *kept;
+  std::vector<Cell> room;
   parser.begin(nullptr, block);
   if (end > first + 1) block.words.reserve((end - first) * setup.schema.layout().fixed_words());
   for (size_t row = first; row < end; ++row) {
-    if (parser.add(cells(row)) && setup.schema.has_weights_apart)
+    if (parser.add(cells(row, room)) && setup.schema.has_weights_apart)
       block.words[block.starts.back() + Layout::kWeight] = std::bit_cast<uint32_t>(cells_.weight(row));
   }
   parser.end();

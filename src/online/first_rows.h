@@ -52,8 +52,8 @@ class FirstRows {
   void fill(size_t first, size_t end, const ParseSetup& setup, Block& block) const;
   /// The same with a parser that is made on first use, for a caller that comes again with the same setup.
   void fill(size_t first, size_t end, const ParseSetup& setup, std::optional<CellParser>& kept, Block& block) const;
-  /// The cells of a row, valid until the next call. Rows that are no table's have only their label.
-  Row cells(size_t row) const;
+  /// The cells of a row, in `room`. Rows that are no table's have only their label.
+  Row cells(size_t row, std::vector<Cell>& room) const;
 
   void serialize(auto& archive) {
     archive(source_.name, source_.format, source_.first_record, source_.has_header, source_.title_lines, source_.point,
@@ -100,8 +100,7 @@ class FirstRows {
   std::vector<Totals> totals_;
 
   ColumnFinder finder_;
-  mutable std::vector<Cell> row_;
-  mutable std::string spelling_;
+  std::string spelling_;
 };
 
 }  // namespace schuss

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <future>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -237,10 +238,11 @@ void Stream::keep_first_rows(Arrival arrival, Call& call) try {
   if (call.tally.left_out.skipped > skipped) {
     gate = schema.label_is_class ? make() : nullptr;
     Block block;
+    std::vector<Cell> room;
     intake.cell_parser().begin(nullptr, block);
     first.filter(rows_, [&](size_t row) {
       const size_t open = block.open_labels.size();
-      return intake.cell_parser().add(first.cells(row)) &&
+      return intake.cell_parser().add(first.cells(row, room)) &&
              (block.open_labels.size() == open || !gate(block.open_labels.back().text));
     });
   }
@@ -258,10 +260,30 @@ void Stream::keep_first_rows(Arrival arrival, Call& call) try {
 }
 
 void Stream::learn_first_rows(const Call& call) {
-  FirstRows& first = *first_rows_;
-  const size_t last = first.end().value_or(first.size());
+  const FirstRows& first = *first_rows_;
+  const std::optional<size_t> end = first.end();
+  if (!end) {
+    learn_before_last_fit(call, *pool_);
+    return;
+  }
+  // The last fit needs nothing of the earlier ones, so with a thread to spare it does not wait for them.
+  const auto policy = pool_->size() > 1 && !call.each ? std::launch::async : std::launch::deferred;
+  std::future<size_t> unscored = std::async(policy, [&] { return learn_before_last_fit(call, alone_); });
+  const Kinds kinds = last_kinds_ ? *std::exchange(last_kinds_, {}) : first.infer(*end, false);
+  Fit last = fit({first, *end, kinds, classes_, Head::Extent::kComplete}, *pool_);
+  take_fit(last, unscored.get(), {});
+  learn_kept(first.size(), call);
+  first_rows_.reset();
+  kept_block_ = {};
+}
+
+/// Returns 1 if the start's last row is left without a cost, and otherwise 0.
+size_t Stream::learn_before_last_fit(const Call& call, ThreadPool& pool) {
+  const FirstRows& first = *first_rows_;
+  const size_t end = first.end().value_or(SIZE_MAX);
+  const size_t last = std::min(end, first.size());
   while (rows_ < last) {
-    const size_t due = std::min(next_fit_after(rows_, schema()), first.end().value_or(SIZE_MAX));
+    const size_t due = next_fit_after(rows_, schema());
     size_t row = rows_;
     for (; model_ && row < std::min(due, last); ++row) {
       const FirstRows::Surprise surprise = first.surprise(row, model_->schema(), model_->target().classes);
@@ -269,21 +291,20 @@ void Stream::learn_first_rows(const Call& call) {
       const bool may_fit = row >= fitted_rows_ + fitted_rows_ / 8;
       if (surprise == FirstRows::Surprise::kLabel || (surprise == FirstRows::Surprise::kColumn && may_fit)) break;
     }
-    const bool is_surprised = row < std::min(due, last);
+    const size_t unscored = row < std::min(due, last) ? 1 : 0;
     learn_kept(row, call);
-    if (is_surprised && call.each && model_) {
+    if (unscored > 0 && call.each && model_) {
       Block block;
       first.fill(row, row + 1, {model_->schema(), model_->vocabulary(), model_->labels(), Purpose::kPredict}, block);
       model_->predict(block.records, call.each);
-    } else if (is_surprised && call.each) {
+    } else if (unscored > 0 && call.each) {
       call.each({});
     }
-    rows_ += is_surprised ? 1 : 0;
-    if (is_surprised || rows_ == due) refit(is_surprised ? 1 : 0);
+    rows_ += unscored;
+    if (rows_ == end) return unscored;
+    if (unscored > 0 || rows_ == due) fit_for_now(unscored, pool);
   }
-  if (!first.end()) return;
-  learn_kept(first.size(), call);
-  first_rows_.reset();
+  return 0;
 }
 
 void Stream::learn_kept(size_t end, const Call& call) {
@@ -298,35 +319,44 @@ void Stream::learn_kept(size_t end, const Call& call) {
   }
 }
 
-/// The last `unscored` rows have no cost in the history yet.
-void Stream::refit(size_t unscored) {
-  const bool is_last = first_rows_->end() == rows_;
-  const Kinds kinds = is_last && last_kinds_ ? *std::exchange(last_kinds_, {}) : first_rows_->infer(rows_, false);
-  Block block;
-  Head head{*first_rows_, rows_, kinds, classes_, is_last ? Head::Extent::kComplete : Head::Extent::kInterim};
+void Stream::fit_for_now(size_t unscored, ThreadPool& pool) {
+  const Kinds kinds = first_rows_->infer(rows_, false);
+  Head head{*first_rows_, rows_, kinds, classes_, Head::Extent::kInterim};
   // The adaptive rule's rate means the same under any scales, so it is worth only a few searches.
   constexpr double kFirstRate = 0.3;
   const bool is_adaptive =
       !options_.rate && !options_.update && !options_.no_scale && model_kind(options_) != ModelKind::kMlp;
-  if (is_adaptive && !is_last && rows_ != 16 && rows_ != 256) head.rate = model_ ? model_->rate() : kFirstRate;
-  StreamStart start = start_stream(options_, head, *pool_, block);
-  const Records records = block.records;
-  if (records.empty()) return;
-  auto model = std::make_shared<StreamModel>(options_, std::move(start), records.size());
-  if (model_ && model_->schema().label_is_class != kinds.schema.label_is_class) {  // the costs so far mean nothing
+  if (is_adaptive && rows_ != 16 && rows_ != 256) head.rate = model_ ? model_->rate() : kFirstRate;
+  Fit interim = fit(head, pool);
+  take_fit(interim, unscored, kinds.open_columns);
+}
+
+Stream::Fit Stream::fit(const Head& head, ThreadPool& pool) const {
+  Fit result;
+  StreamStart start = start_stream(options_, head, pool, result.block);
+  if (!result.block.records.empty())
+    result.model = std::make_shared<StreamModel>(options_, std::move(start), result.block.records.size());
+  return result;
+}
+
+/// The last `unscored` rows have no cost in the history yet.
+void Stream::take_fit(const Fit& fitted, size_t unscored, std::vector<uint32_t> open_columns) {
+  if (!fitted.model) return;
+  StreamModel& model = *fitted.model;
+  const Records records = fitted.block.records;
+  if (model_ && model_->schema().label_is_class != model.schema().label_is_class) {  // the costs so far mean nothing
     history_ = {.monitor = monitor_for(options_, 0)};
     unscored = records.size();
   } else if (model_) {
     std::vector<size_t> order;
-    for (const std::string& name : model->target().classes.names())
+    for (const std::string& name : model.target().classes.names())
       order.push_back(model_->target().classes.find(name).value_or(kMostClasses));
     history_.watch.renumber_classes(order);
   }
-  adopt(model, is_last ? std::vector<uint32_t>() : kinds.open_columns);
+  adopt(fitted.model, std::move(open_columns));
   fitted_rows_ = rows_;
-  unscored = std::min(unscored, records.size());
-  model->learn(records.first(records.size() - unscored), {});
-  model->learn(records.last(unscored), {.history = &history_, .seconds = seconds()});
+  model.learn(records.first(records.size() - unscored), {});
+  model.learn(records.last(unscored), {.history = &history_, .seconds = seconds()});
 }
 
 void Stream::predict(Arrival arrival, const OnPrediction& each, ReadTally& tally) {
@@ -351,13 +381,9 @@ std::shared_ptr<StreamModel> Stream::settled(std::vector<std::string>* notes) co
   if (!first_rows_ || !model_) return model_;
   const Kinds kinds = first_rows_->infer(rows_, true);
   if (notes != nullptr && kinds.notes) *notes = kinds.notes();
-  Block block;
-  StreamStart start =
-      start_stream(options_, {*first_rows_, rows_, kinds, classes_, Head::Extent::kEverything}, *pool_, block);
-  start.follows_drift = false;
-  auto model = std::make_shared<StreamModel>(options_, std::move(start), 0);
-  model->learn(block.records, {});
-  return model;
+  const Fit whole = fit({*first_rows_, rows_, kinds, classes_, Head::Extent::kEverything}, *pool_);
+  if (whole.model) whole.model->learn(whole.block.records, {});
+  return whole.model ? whole.model : model_;
 }
 
 std::optional<ModelData> Stream::model() const {

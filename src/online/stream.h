@@ -81,6 +81,12 @@ class Stream {
   RunState state() const;
 
  private:
+  /// A model of some first rows that has yet to learn them. Null if none of them could be read.
+  struct Fit {
+    std::shared_ptr<StreamModel> model;
+    Block block;
+  };
+
   void adopt(std::shared_ptr<StreamModel> model, std::vector<uint32_t> open_columns);
   void transfer(auto& archive);
   std::span<Block> vet(Intake& intake, const Schema& schema, Arrival arrival, const LabelGate& gate, Call& call) const;
@@ -90,7 +96,10 @@ class Stream {
   void keep_first_rows(Arrival arrival, Call& call);
   void learn_first_rows(const Call& call);
   void learn_kept(size_t end, const Call& call);
-  void refit(size_t unscored);
+  size_t learn_before_last_fit(const Call& call, ThreadPool& pool);
+  void fit_for_now(size_t unscored, ThreadPool& pool);
+  Fit fit(const Head& head, ThreadPool& pool) const;
+  void take_fit(const Fit& fitted, size_t unscored, std::vector<uint32_t> open_columns);
 
   Options options_;
   ThreadPool alone_{1};

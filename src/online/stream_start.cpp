@@ -90,7 +90,9 @@ double rate_for(const Options& options, const ModelData& model, const Survey& su
 
 StreamStart start_stream(const Options& options, const Head& head, ThreadPool& pool, Block& block) {
   const bool is_interim = head.extent == Head::Extent::kInterim;
-  StreamStart start{.follows_drift = !options.rate && !options.decay && !options.update, .is_interim = is_interim};
+  StreamStart start{
+      .follows_drift = !options.rate && !options.decay && !options.update && head.extent != Head::Extent::kEverything,
+      .is_interim = is_interim};
   ModelData& model = start.model;
   const Schema& schema = model.schema = head.kinds.schema;
   const Layout layout = schema.layout();

@@ -44,5 +44,7 @@ def test_a_checkpoint(schuss, old, name):
 def test_a_server_log(schuss, serve, old):
     for name in ("served.schuss", "served.schuss.log"):
         schuss.write(name, (old / name).read_bytes())
-    retried = serve(model="served.schuss").ok("/learn", (old / "table.csv").read_text(), "text/csv", Idempotency_Key="table")
+    retried = serve(model="served.schuss").ok(
+        "/learn", (old / "table.csv").read_text(), "text/csv", Idempotency_Key="table"
+    )
     assert retried == {"learned": 0, "duplicates": 16, "rows": 32}
