@@ -46,7 +46,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         indices, snapshot = self._predict(X, _native.PREDICTION)
         if self.skip_bad_rows and (indices < 0).any():
             return np.array([*snapshot.classes.tolist(), None], dtype=object)[indices]
-        return snapshot.classes.take(indices)
+        classes: NDArray[Any] = snapshot.classes.take(indices)
+        return classes
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """A column for each of `classes_`."""

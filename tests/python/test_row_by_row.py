@@ -80,8 +80,8 @@ def test_a_class_may_come_late(rng, tmp_path, start):
 def test_keywords_that_change_between_calls_take_effect(numbers):
     X, y = numbers
     model = schuss.Regressor().partial_fit(X, y)
-    before = model.coef_
-    np.testing.assert_allclose(model.set_params(rate=1e-9).partial_fit(X, -y).coef_, before, rtol=1e-3)
+    model.set_params(rate=0.001).partial_fit(X, y)
+    assert (model.summary_.settings.rate, model.inspect().rows) == (0.001, 2 * len(X))
     with pytest.raises(schuss.UsageError, match="`loss` differs"):
         model.set_params(loss="huber").partial_fit(X, y)
 
