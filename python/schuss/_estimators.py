@@ -44,10 +44,11 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         if (only := self._fitted().only_class()) is not None:
             return np.asarray(only.repeat(np.shape(X)[0]))
         indices, snapshot = self._predict(X, _native.PREDICTION)
+        classes = snapshot.classes
         if self.skip_bad_rows and (indices < 0).any():
-            return np.array([*snapshot.classes.tolist(), None], dtype=object)[indices]
-        classes: NDArray[Any] = snapshot.classes.take(indices)
-        return classes
+            classes = np.array([*classes.tolist(), None], dtype=object)
+        predicted: NDArray[Any] = classes.take(indices)
+        return predicted
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """A column for each of `classes_`."""

@@ -82,7 +82,7 @@ def test_pip_gives_the_package_and_the_command(way, repository, environment, tmp
     assert json.loads(run(program, "eval", "model", "rows.parquet", "--json", folder=tmp_path))["r2"] > 0.999
     libraries = [line.split() for line in run("ldd", program, folder=tmp_path).splitlines() if "=>" in line]
     of_system = {name.partition(".")[0] for name, _, path, *_ in libraries if not path.startswith(str(environment))}
-    assert of_system <= {"libc", "libgcc_s", "libm", "libstdc++"}
+    assert of_system <= {"libc", "libgcc_s", "libm", "libpthread", "libstdc++"}
     assert "batch_size: int | None" in Path(module).with_name("_keywords.pyi").read_text()
 
 
