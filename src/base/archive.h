@@ -41,6 +41,8 @@ class ArchiveWriter {
   void operator()(const Values&... values) {
     (put(values), ...);
   }
+  /// Keeps its memory.
+  void clear() { bytes_.clear(); }
   std::string_view bytes() const { return {bytes_.data(), bytes_.size()}; }
 
  private:

@@ -27,20 +27,18 @@ class ClusterEngine : public Engine {
 
   void deal(const DealRequest& request, const Placement& placement) {
     const Stopwatch clock;
-    ArchiveWriter request_bytes = begin_message();
-    request_bytes(request);
-    ArchiveWriter placement_bytes = begin_message();
-    placement_bytes(placement);
-    cluster_.deal(request_bytes.bytes(), placement_bytes.bytes(), placement.shards);
-    count("deal", clock, request_bytes.bytes().size(), 0);
+    begin_message(request_)(request);
+    ArchiveWriter placement_bytes;
+    begin_message(placement_bytes)(placement);
+    cluster_.deal(request_.bytes(), placement_bytes.bytes(), placement.shards);
+    count("deal", clock, request_.bytes().size(), 0);
   }
 
  private:
   std::unique_ptr<AnySum> run(const Round& round) override {
     const Stopwatch clock;
-    ArchiveWriter request = begin_message();
-    request(round.kind());
-    round.save(request);
+    begin_message(request_)(round.kind());
+    round.save(request_);
 
     SumTree tree;
     size_t largest_sum = 0;
@@ -52,10 +50,10 @@ class ClusterEngine : public Engine {
       tree.append(archive, round, pool_);
       largest_sum = std::max(largest_sum, sum.size());
     };
-    is_over_input(round.kind()) ? cluster_.read(request.bytes(), round.kind() == RoundKind::kRead, take)
-                                : cluster_.map(request.bytes(), take);
+    is_over_input(round.kind()) ? cluster_.read(request_.bytes(), round.kind() == RoundKind::kRead, take)
+                                : cluster_.map(request_.bytes(), take);
     std::unique_ptr<AnySum> total = tree.total(pool_);
-    count(kRoundNames.at(static_cast<size_t>(round.kind())), clock, request.bytes().size(), largest_sum);
+    count(kRoundNames.at(static_cast<size_t>(round.kind())), clock, request_.bytes().size(), largest_sum);
     return total;
   }
 
@@ -72,6 +70,7 @@ class ClusterEngine : public Engine {
   ThreadPool& pool_;
   std::vector<RoundTally>& tallies_;
   bool remembers_;
+  ArchiveWriter request_;
 };
 
 /// The spellings that one reader of all shares would have let in. Empty if that is all of them.

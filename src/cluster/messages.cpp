@@ -9,8 +9,8 @@
 
 namespace schuss {
 
-ArchiveWriter begin_message() {
-  ArchiveWriter archive;
+ArchiveWriter& begin_message(ArchiveWriter& archive) {
+  archive.clear();
   archive(std::string(version()));
   return archive;
 }

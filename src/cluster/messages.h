@@ -10,7 +10,8 @@ namespace schuss {
 
 // Every message starts with the version of schuss, and requests and sums go on with the kind of their round.
 
-ArchiveWriter begin_message();
+/// Reusing a writer saves fresh pages for each large message.
+ArchiveWriter& begin_message(ArchiveWriter& archive);
 /// Throws unless it comes from this version.
 ArchiveReader open_message(std::string_view bytes);
 

@@ -9,16 +9,6 @@
 #include "train/stored_rows.h"
 
 namespace schuss {
-namespace {
-
-void send_sum(RoundKind kind, const SumTree& tree, const TakeBytes& take) {
-  ArchiveWriter archive = begin_message();
-  archive(kind);
-  tree.save(archive);
-  take(archive.bytes());
-}
-
-}  // namespace
 
 struct Worker::State {
   ThreadPool pool;
@@ -26,12 +16,19 @@ struct Worker::State {
   const std::atomic<bool>* stop;
   uint64_t spare_bytes;
   std::optional<LotDealer> dealer;
+  ArchiveWriter message;
 
   State(const Options& resources, const std::atomic<bool>* stop_flag)
       : pool(resources.threads.value_or(0)),
         site{pool, objectives_on_device(resources)},
         stop(stop_flag),
         spare_bytes(memory_for_rows(resources)) {}
+
+  void send_sum(RoundKind kind, const SumTree& tree, const TakeBytes& take) {
+    begin_message(message)(kind);
+    tree.save(message);
+    take(message.bytes());
+  }
 
   void run(std::string_view request, uint64_t index, const TakeBytes& take_sum) {
     ArchiveReader archive = open_message(request);
@@ -101,7 +98,7 @@ void Worker::add(std::span<const std::string_view> sums, const TakeBytes& take_s
     archive(kind);
     tree.append(archive, *blank_round(kind), state_->pool);
   }
-  send_sum(kind, tree, take_sum);
+  state_->send_sum(kind, tree, take_sum);
 }
 
 }  // namespace schuss

@@ -63,8 +63,9 @@ class DescentJob {
     lane.descent->begin(static_cast<uint64_t>((stretch.to - stretch.from) * static_cast<double>(words)));
     cursors_[shard].start(store, setup_.seed, stretch);
 
-    // The features of a tile stay in the first-level cache until they are learned.
-    const size_t tile = round_up(std::clamp<size_t>(4096 * store.rows() / std::max<uint64_t>(words, 1), 32, 256),
+    // The features of a tile stay in the cache until they are learned. Weights are not prefetched across tiles.
+    const size_t tile_words = setup_.shape.slots > 1 ? 32'768 : 4096;
+    const size_t tile = round_up(std::clamp<size_t>(tile_words * store.rows() / std::max<uint64_t>(words, 1), 32, 1024),
                                  std::min<size_t>(setup_.settings.value.batch_size, 4096));
     const auto share_at = [&](size_t step) {
       return std::lerp(stretch.from, stretch.to, static_cast<double>(step) / static_cast<double>(stretch.steps));

@@ -9,7 +9,7 @@
 
 namespace schuss {
 
-// Copies of one descent learn from different shards for a while, and their changes are merged. merge.cpp has the
+// Copies of one descent learn from different shards for a while, and their changes are merged. mergers.h has the
 // formulas. All of it works on the flat layout of weights and their state, and so for every model.
 
 /// Some floats for each weight of the dense block and of some slots.
@@ -21,7 +21,7 @@ struct SomeCells {
 
     void serialize(auto& archive) { archive(slots, values); }
   };
-  static constexpr size_t kBlockSlots = size_t{1} << 14;
+  static constexpr size_t kBlockSlots = size_t{1} << 13;
 
   Buffer<float> dense;  ///< [plane][weight]
   std::vector<Block> blocks;
@@ -70,7 +70,6 @@ class DescentMerger {
   void serialize(auto& archive) { archive(lead_, merges_); }
 
  private:
-  void fill_in(Descent& descent, SomeCells::Block& block) const;
   void fill_in_dense(Descent& descent, Buffer<float>& cells) const;
 
   Weights lead_{Shape()};  // of the copies over the descent

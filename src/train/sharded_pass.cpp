@@ -14,10 +14,10 @@ uint64_t usual_merges(const Problem& problem, const DescentSettings& settings, b
   const uint64_t shards = problem.shard_rows().size();
   // The descent lags by about one merge for each shard beyond the second, which L-BFGS makes up for.
   const uint64_t needed = is_finished || shards <= 2 ? 1 : 6 * (shards - 2);
-  // These cost a tenth of a pass, or a few milliseconds. Work is counted in the words of records.
+  // These cost a twentieth of a pass, or a few milliseconds. Work is counted in the words of records.
   const Shape shape = problem.shape();
   const uint64_t pass_work = problem.bytes() / sizeof(uint32_t) / shards * std::max<uint64_t>(1, shape.width / 4);
-  const uint64_t cheap = std::max<uint64_t>(pass_work / 10, 1'000'000) / (10'000 + shape.size());
+  const uint64_t cheap = std::max<uint64_t>(pass_work / 20, 2'000'000) / (10'000 + 3 * shape.size());
 
   constexpr uint64_t kMostMerges = 512;
   const uint64_t steps = problem.rows() / shards / std::max<uint64_t>(settings.batch_size, 4);

@@ -106,10 +106,11 @@ class StoredRun {
     const bool is_dense = problem_.shape().slots <= 1;
     // Knots and crosses have many directions that hardly change a prediction.
     const bool is_extended = plan_.descends && (options_.knots || !options_.cross.empty());
-    const double tolerance = !problem_.shape().is_linear() || is_extended ? 1e-6
-                             : is_small && (is_dense || !plan_.descends)  ? 1e-13
-                             : is_small || !plan_.descends || is_dense    ? 1e-9
-                                                                          : 1e-6;
+    const bool is_dear_finish = plan_.descends && problem_.engine() != nullptr && !problem_.engine()->remembers();
+    const double tolerance = !problem_.shape().is_linear() || is_dear_finish || is_extended ? 1e-6
+                             : is_small && (is_dense || !plan_.descends)                    ? 1e-13
+                             : is_small || !plan_.descends || is_dense                      ? 1e-9
+                                                                                            : 1e-6;
     start.extend(problem_.shape().slots);
     lbfgs_ = std::make_unique<Lbfgs>(std::move(start), plan_.tuning.penalty, tolerance);
     descent_.reset();
