@@ -11,7 +11,7 @@ from bench import process
 from bench.context import Context
 from bench.losses import mean_loss, read_labels
 from bench.process import Argument
-from bench.scoreboard import NUMBER
+from bench.scoreboard import NUMBER, SECONDS
 from bench.workloads import Workload
 
 GRADIENT_SPEEDUP = 1.8
@@ -47,16 +47,19 @@ def run_loss(context: Context) -> None:
 def _two_cores(
     context: Context, workload: Workload, topic: str, method: list[Argument], on_threads: list[Argument], times: float
 ) -> None:
-    """The one core has no shards, and so pays for no merges."""
     summaries: list[dict[str, Any]] = []
     timed = partial(_seconds_a_pass, context, workload, summaries)
-    one, threads, ranks = context.race(
-        partial(timed, [], [*method, "--threads", 1]),
+    unsharded = [partial(timed, [], [*method, "--threads", 1])] if on_threads else []
+    *plain, one, threads, ranks = context.race(
+        *unsharded,
+        partial(timed, [], [*method, *on_threads, "--threads", 1]),
         partial(timed, [], [*method, *on_threads, "--threads", 2]),
         partial(timed, TWO_RANKS, [*method, "--threads", 1]),
     )
-    context.board.faster(f"{workload.name}: {topic}", ("2 threads", threads), ("1 core", one), times)
-    context.board.faster(f"{workload.name}: {topic}", ("2 ranks", ranks), ("1 core", one), times)
+    for side in (("2 threads", threads), ("2 ranks", ranks)):
+        context.board.faster(f"{workload.name}: {topic}", side, ("1 core", one), times)
+        if plain:  # which pays for no merges
+            context.board.show(f"{workload.name}: 1 core, no shards", ("1 core", plain[0]), side, SECONDS)
     show_rounds(summaries[-1], ["read", "deal", "survey", "descent"] if on_threads else ["gradient"])
 
 
