@@ -9,7 +9,7 @@ from bench.process import BenchError
 # Who was measured, and the figure.
 Side = tuple[str, float]
 
-SECONDS = "{:.3f} s"
+SECONDS = "{:.4f} s"
 MICROSECONDS = "{:,.1f} us"
 MEBIBYTES = "{:.0f} MiB"
 NUMBER = "{:.6f}"

@@ -8,15 +8,17 @@ from pathlib import Path
 
 from bench import process
 from bench.datasets import Datasets
-from bench.gpu import gradient, training
+from bench.gpu import cores, gradient, network, training
 from bench.scoreboard import Scoreboard, exit_status
+
+PARTS = ["cores", "training", "network", "gradient"]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m bench.gpu", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    parser.add_argument("--only", choices=["gradient", "training"], help="run one part")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
     parser.add_argument("--program", type=Path, default="build/schuss", help="with the module and generator beside it")
     parser.add_argument("--data", type=Path, default="build/bench-data", help="where generated files are kept")
     return parser.parse_args()
@@ -25,16 +27,20 @@ def parse_arguments() -> argparse.Namespace:
 def run_parts(arguments: argparse.Namespace, board: Scoreboard) -> None:
     program = arguments.program.absolute()
     process.require(program, "run `make build`")
-    # First, while PyTorch holds none of the GPU's memory.
-    if arguments.only != "gradient":
-        print("training", flush=True)
-        arguments.data.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="scratch-", dir=arguments.data) as scratch:
-            datasets = Datasets(program.with_name("schuss-generate"), arguments.data)
-            training.run(program, datasets, Path(scratch), board)
-    if arguments.only != "training":
-        print("gradient", flush=True)
-        gradient.run(program, board)
+    arguments.data.mkdir(parents=True, exist_ok=True)
+    datasets = Datasets(program.with_name("schuss-generate"), arguments.data)
+    with tempfile.TemporaryDirectory(prefix="scratch-", dir=arguments.data) as scratch:
+        # The gradient comes last, since PyTorch then holds most of the GPU's memory.
+        parts = {
+            "cores": partial(cores.run, program, datasets, Path(scratch)),
+            "training": partial(training.run, program, datasets, Path(scratch), board),
+            "network": partial(network.run, program, Path(scratch), board),
+            "gradient": partial(gradient.run, program, board),
+        }
+        for name in PARTS:
+            if name in arguments.only:
+                print(name, flush=True)
+                parts[name]()
 
 
 if __name__ == "__main__":

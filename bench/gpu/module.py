@@ -10,7 +10,7 @@ import torch
 
 from bench.process import BenchError
 
-MODULE_VERSION = 1
+MODULE_VERSION = 2
 LOGISTIC = 1
 SOFTMAX = 2
 
@@ -21,6 +21,9 @@ class Task(ctypes.Structure):
         ("parameter", c_float),
         ("rounding", c_float),
         ("has_weights", c_uint64),
+        ("hidden_layers", c_uint64),
+        ("hidden", c_void_p),
+        ("batch_rows", c_uint64),
     )
 
 
@@ -49,8 +52,8 @@ class Pass:
 
     def gradient(self, weights: torch.Tensor, chunks: Iterable[tuple[torch.Tensor, torch.Tensor]] = ()) -> torch.Tensor:
         """The mean gradient. Both it and the weights are [column][output] on the host. The first call brings rows."""
-        padded = np.zeros((len(weights), self._width), np.float32)
-        padded[:, : self._outputs] = weights.numpy()
+        padded = np.zeros((-(-len(weights) // 8) * 8, self._width), np.float32)
+        padded[: len(weights), : self._outputs] = weights.numpy()
         self._call("begin", self._handle, c_void_p(padded.ctypes.data))
         first_row = 0
         for x, y in chunks:
@@ -63,7 +66,7 @@ class Pass:
         sums = np.empty(padded.shape)
         cost_and_weight = np.empty(2)
         self._call("finish", self._handle, c_void_p(sums.ctypes.data), c_void_p(cost_and_weight.ctypes.data))
-        return torch.from_numpy(sums[:, : self._outputs] / cost_and_weight[1])
+        return torch.from_numpy(sums[: len(weights), : self._outputs] / cost_and_weight[1])
 
     def _call(self, name: str, *arguments: object) -> None:
         function = getattr(self._module, f"schuss_cuda_{name}")

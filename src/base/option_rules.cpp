@@ -121,14 +121,19 @@ void check_device(const Options& options) {
   refuse_if(options.device_memory && *options.device_memory < 1024,
             "--device-memory is in bytes unless it has a unit. Write a size such as 8G");
   refuse_if(!options.cross.empty(), "--device cuda takes dense columns, and crosses are sparse. Leave one of them out");
-  refuse_if(model_kind(options) != ModelKind::kLinear, "--device cuda takes linear models only");
   refuse_if(options.stream, "--device cuda needs stored rows, and --stream stores none. Leave one of them out");
+  refuse_if(model_kind(options) == ModelKind::kFm,
+            "--device cuda takes linear models and networks. --model fm runs on the CPU only");
   if (options.method == Method::kBatch || options.method == Method::kLbfgs) return;
-  refuse_if(options.method || options.batch_size,
-            "--device cuda is for --method batch and lbfgs. sgd and minibatch run on the CPU only");
-  refuse_if(options.update || options.rate || options.decay || options.passes || options.no_average,
-            "--device cuda needs --method batch or lbfgs here, since --update, --rate, --decay, --passes and "
-            "--no-average otherwise mean sgd, which runs on the CPU only");
+  refuse_if(options.method == Method::kSgd,
+            "--device cuda is for --method minibatch, batch and lbfgs. sgd runs on the CPU only");
+  if (options.method || options.batch_size ||
+      (model_kind(options) == ModelKind::kMlp && options.update != Update::kPlain))
+    return;
+  refuse_if(
+      options.update || options.rate || options.decay || options.passes || options.no_average,
+      "--device cuda needs --method minibatch, batch or lbfgs here, since --update, --rate, --decay, --passes and "
+      "--no-average otherwise mean sgd, which runs on the CPU only");
 }
 
 }  // namespace

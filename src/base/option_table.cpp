@@ -236,8 +236,9 @@ constexpr std::array kTable = {
     option<&Options::memory>("memory", "SIZE", kResources, kParsers,
                              "A budget such as 512M. Rows beyond it go to TMPDIR. Default: half the memory.",
                              set_size<&Options::memory>),
-    option<&Options::device>("device", "NAME", kResources, kTrain,
-                             "cpu (the default) or cuda: where batch descent and L-BFGS sum over dense rows."),
+    option<&Options::device>(
+        "device", "NAME", kResources, kTrain,
+        "cpu (the default) or cuda: where mini-batch descent, batch descent and L-BFGS work on dense rows."),
     option<&Options::device_memory>(
         "device-memory", "SIZE", kResources, kTrain,
         "A budget for rows on the GPU. The rest are sent in each pass. Default: what is free.",

@@ -17,17 +17,18 @@ file(GLOB sources CONFIGURE_DEPENDS *.cu)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_custom_command(OUTPUT ${name}.o
-    COMMAND ${SCHUSS_NVCC} -std=c++20 -O2 ${targets} -Xcompiler=-fPIC,-Wall,-Wextra
+    COMMAND ${SCHUSS_NVCC} -std=c++20 -O2 ${targets} -Xcompiler=-fPIC,-Wall,-Wextra,-Wno-missing-field-initializers
       -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
       -MD -MF ${name}.d -c ${source} -o ${CMAKE_CURRENT_BINARY_DIR}/${name}.o
     DEPENDS ${source} DEPFILE ${name}.d VERBATIM)
   list(APPEND objects ${name}.o)
 endforeach()
 
-# The CUDA runtime is linked in, so that running takes only the driver.
+# The CUDA runtime is linked in, so that running takes only the driver, and for some runs cuBLAS.
+file(REAL_PATH ${SCHUSS_NVCC}/../.. toolkit)
 set(module ${PROJECT_BINARY_DIR}/libschuss_cuda.so)
 add_custom_command(OUTPUT ${module}
-  COMMAND ${SCHUSS_NVCC} -shared ${targets} --cudart=static ${objects} -o ${module}
+  COMMAND ${SCHUSS_NVCC} -shared ${targets} --cudart=static -Xlinker=-rpath,${toolkit}/lib64 ${objects} -o ${module}
   DEPENDS ${objects} VERBATIM)
 add_custom_target(schuss_cuda ALL DEPENDS ${module})
 install(PROGRAMS ${module} DESTINATION ${SCHUSS_PRIVATE_LIBDIR})

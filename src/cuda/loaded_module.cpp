@@ -22,6 +22,8 @@ LoadedModule load_module() {
   module.look_up("schuss_cuda_borrow", loaded.borrow);
   module.look_up("schuss_cuda_send", loaded.send);
   module.look_up("schuss_cuda_finish", loaded.finish);
+  module.look_up("schuss_cuda_begin_steps", loaded.begin_steps);
+  module.look_up("schuss_cuda_finish_steps", loaded.finish_steps);
   return loaded;
 }
 

@@ -12,6 +12,8 @@ struct LoadedModule {
   decltype(&schuss_cuda_borrow) borrow;
   decltype(&schuss_cuda_send) send;
   decltype(&schuss_cuda_finish) finish;
+  decltype(&schuss_cuda_begin_steps) begin_steps;
+  decltype(&schuss_cuda_finish_steps) finish_steps;
 };
 
 /// Throws if there is no module, or no GPU that can run it.

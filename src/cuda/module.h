@@ -5,10 +5,12 @@
 
 #include <cstdint>
 
+#include "kernels/update.h"
+
 namespace schuss::cuda {
 
 /// Raise it with any change to this file.
-inline constexpr int kModuleVersion = 1;
+inline constexpr int kModuleVersion = 2;
 
 struct Task {
   uint64_t columns;    ///< Without the intercept's, which is not stored.
@@ -21,6 +23,9 @@ struct Task {
   float parameter;
   float rounding;
   uint64_t has_weights;
+  uint64_t hidden_layers;
+  const uint64_t* hidden;  ///< Units in each. Read only while the task is opened.
+  uint64_t batch_rows;     ///< In a step of mini-batch descent, or 0 for sums over all rows.
 };
 
 /// Floats in the widest load.
@@ -39,6 +44,22 @@ struct Totals {
   double weight;
 };
 
+struct StepFactors {
+  float scale;          ///< Of the batch's summed gradient.
+  float average_share;  ///< By which the average then moves to the weights.
+};
+
+/// A stretch of mini-batch descent. All arrays lie on the host, and hold the outcome once it has finished.
+struct Steps {
+  uint64_t rows;
+  kernels::Updater updater;  ///< With no penalty owed.
+  float* average;
+  float* costs;  ///< One for each row, as are the weights.
+  float* row_weights;
+  StepFactors (*count_step)(void* context, uint64_t rows);
+  void* context;
+};
+
 class Pass;
 
 // A function that can fail returns null or a message, which is valid until the thread's next call.
@@ -52,7 +73,7 @@ const char* schuss_cuda_check();
 const char* schuss_cuda_open(const Task* task, Pass** pass, uint64_t* kept_rows);
 void schuss_cuda_close(Pass* pass);
 
-/// `weights` is [column][width], with the intercept's column last.
+/// `weights` is the dense block of a model.
 const char* schuss_cuda_begin(Pass* pass, const float* weights);
 /// Waits until the buffer's last rows have left it. Threads may borrow different buffers during any other call.
 const char* schuss_cuda_borrow(Pass* pass, uint64_t buffer, uint64_t rows, StagedRows* staged);
@@ -60,6 +81,12 @@ const char* schuss_cuda_borrow(Pass* pass, uint64_t buffer, uint64_t rows, Stage
 const char* schuss_cuda_send(Pass* pass, uint64_t buffer, uint64_t first_row);
 /// `gradient` has the form of the weights, and is a sum like the totals.
 const char* schuss_cuda_finish(Pass* pass, double* gradient, Totals* totals);
+
+/// For a task with `batch_rows`, these two take the place of begin() and finish(). Either all its rows are kept or
+/// none. Kept rows are learned in the `order` of their numbers. Others are learned as they are sent, and `order` is
+/// null.
+const char* schuss_cuda_begin_steps(Pass* pass, const Steps* steps);
+const char* schuss_cuda_finish_steps(Pass* pass, const uint32_t* order);
 }
 
 }  // namespace schuss::cuda

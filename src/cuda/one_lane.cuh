@@ -1,4 +1,4 @@
-// Highway's operations on a single float, so that device code uses the same loss formulas as the CPU.
+// Highway's operations on a single float, so that device code uses the same losses and update rules as the CPU.
 
 #pragma once
 
@@ -13,6 +13,19 @@ namespace schuss::kernels::one_lane {
 struct OneFloat {};
 
 namespace hn {
+
+template <class D>
+using Vec = float;
+
+HWY_INLINE float LoadU(OneFloat, const float* from) { return *from; }
+HWY_INLINE void StoreU(float x, OneFloat, float* to) { *to = x; }
+HWY_INLINE float GetLane(float x) { return x; }
+HWY_INLINE bool Lt(float a, float b) { return a < b; }
+HWY_INLINE float IfThenZeroElse(bool condition, float x) { return condition ? 0 : x; }
+HWY_INLINE float Sqrt(float x) { return sqrtf(x); }
+HWY_INLINE float ApproximateReciprocal(float x) { return 1 / x; }
+HWY_INLINE float ApproximateReciprocalSqrt(float x) { return rsqrtf(x); }
+HWY_INLINE float Expm1(OneFloat, float x) { return expm1f(x); }
 
 HWY_INLINE float Set(OneFloat, float x) { return x; }
 HWY_INLINE float Zero(OneFloat) { return 0; }
@@ -46,6 +59,26 @@ HWY_INLINE float cost_of(const kernels::LossFunction& loss, float score, float l
 
 HWY_INLINE float slope_of(const kernels::LossFunction& loss, float score, float label) {
   return kernels::one_lane::loss_slope(kernels::one_lane::OneFloat(), loss, score, label);
+}
+
+/// Turns a row's scores, which lie `step` floats apart, into weighted slopes. Returns its cost.
+HWY_INLINE float apply_loss(const kernels::LossFunction& loss, float* scores, size_t step, float label, float weight) {
+  if (loss.kind != Loss::kSoftmax) {
+    const float cost = cost_of(loss, *scores, label);
+    *scores = weight * slope_of(loss, *scores, label);
+    return cost;
+  }
+  const auto truth = static_cast<size_t>(label);
+  float largest = *scores;
+  for (size_t k = 1; k < loss.outputs; ++k) largest = fmaxf(largest, scores[k * step]);
+  const float shortfall = largest - scores[truth * step];
+  float sum = 0;
+  for (size_t k = 0; k < loss.outputs; ++k)
+    sum += expf(scores[k * step] - largest) + (scores[k * step] - scores[k * step]);
+  const float share = weight / sum;
+  for (size_t k = 0; k < loss.outputs; ++k)
+    scores[k * step] = expf(scores[k * step] - largest) * share - (k == truth ? weight : 0);
+  return logf(sum) + shortfall;
 }
 
 }  // namespace schuss::cuda

@@ -1,6 +1,6 @@
 // The gradient as two matrix products with the loss between them: scores = X W, then gradient += X' slopes.
 //
-// These are not cuBLAS's products, because those sum in floats, in an order that depends on where the pass is cut.
+// For few outputs these are faster than cuBLAS's products, whose rows must first be gathered into fixed batches.
 // Scores and slopes share one array, as [output][row].
 
 #include "cuda/one_lane.cuh"
@@ -85,36 +85,15 @@ __global__ void __launch_bounds__(kThreads, 3) score_rows(DeviceRows rows, const
   }
 }
 
-/// Turns a row's scores into weighted slopes, and returns its cost: NaN if a score is not finite.
-__device__ float apply_softmax(const Scores& scores, size_t row, size_t label, float weight) {
-  float largest = scores.at(0, row);
-  for (size_t k = 1; k < scores.outputs; ++k) largest = fmaxf(largest, scores.at(k, row));
-  const float shortfall = largest - scores.at(label, row);
-  float sum = 0;
-  for (size_t k = 0; k < scores.outputs; ++k) {
-    const float score = scores.at(k, row);
-    sum += expf(score - largest) + (score - score);
-  }
-  const float share = weight / sum;
-  for (size_t k = 0; k < scores.outputs; ++k)
-    scores.at(k, row) = expf(scores.at(k, row) - largest) * share - (k == label ? weight : 0);
-  return logf(sum) + shortfall;
-}
-
 __global__ void __launch_bounds__(kThreads)
-    apply_loss(DeviceRows rows, kernels::LossFunction loss, Scores scores, Totals* row_sums) {
+    take_slopes(DeviceRows rows, kernels::LossFunction loss, Scores scores, Totals* row_sums) {
   Totals& totals = row_sums[blockIdx.x * kThreads + threadIdx.x];
   for (size_t row = rows.first_dealt(blockIdx.x, gridDim.x, kTileRows) + threadIdx.x; row < rows.count;
        row += gridDim.x * kTileRows) {
     const float label = rows.labels[row];
     const float weight = rows.weight(row);
     totals.weight += weight;
-    if (loss.kind == Loss::kSoftmax) {
-      totals.cost += weight * apply_softmax(scores, row, static_cast<size_t>(label), weight);
-    } else {
-      totals.cost += weight * cost_of(loss, scores.at(0, row), label);
-      scores.at(0, row) = weight * slope_of(loss, scores.at(0, row), label);
-    }
+    totals.cost += weight * apply_loss(loss, &scores.at(0, row), scores.rows, label, weight);
   }
 }
 
@@ -174,7 +153,7 @@ class ProductSummation : public Summation {
         score_memory_(device_array<float>(row_tiles_ * kTileRows * task.outputs)),
         scores_{score_memory_.get(), row_tiles_ * kTileRows, task.outputs, loss_.width()},
         weight_tiles_(column_tiles(task.columns) * scores_.output_tiles()),
-        loss_hands_(std::min(concurrent_blocks(apply_loss, kThreads), row_tiles_)),
+        loss_hands_(std::min(concurrent_blocks(take_slopes, kThreads), row_tiles_)),
         gradient_hands_(std::clamp<size_t>(concurrent_blocks(add_gradient, kThreads) / weight_tiles_, 1, row_tiles_)),
         row_sums_(loss_hands_ * kThreads, 2),
         gradients_(gradient_hands_, gradient_size_) {}
@@ -189,8 +168,8 @@ class ProductSummation : public Summation {
       const DeviceRows rows = all_rows.slice(first, std::min(scores_.rows, all_rows.count - first));
       const size_t score_tiles = divide_up(rows.count, kTileRows) * scores_.output_tiles();
       score_rows<<<score_tiles, kThreads, 0, stream_>>>(rows, weights, scores_);
-      apply_loss<<<loss_hands_, kThreads, 0, stream_>>>(rows, loss_, scores_,
-                                                        reinterpret_cast<Totals*>(row_sums_.data()));
+      take_slopes<<<loss_hands_, kThreads, 0, stream_>>>(rows, loss_, scores_,
+                                                         reinterpret_cast<Totals*>(row_sums_.data()));
       add_gradient<<<dim3(weight_tiles_, gradient_hands_), kThreads, 0, stream_>>>(rows, scores_, gradients_.data());
       check(cudaGetLastError());
     }

@@ -28,6 +28,7 @@ RowFeed::RowFeed(const Task& task, cudaStream_t compute, std::function<void(cons
   }
   const size_t passing = std::max(kCutRows, std::min(room / 4, kPassingBytes / row_bytes) / kCutRows * kCutRows);
   for (Window& window : passing_) allocate(window, passing);
+  if (task.batch_rows > 0) return;  // shuffled batches would mix kept rows with the others
   allocate(kept_, (room - std::min(room, 2 * passing)) / kCutRows * kCutRows);
 }
 

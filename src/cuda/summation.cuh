@@ -28,6 +28,9 @@ std::unique_ptr<Summation> fused_summation(const Task& task, cudaStream_t stream
 /// For any number of outputs and columns. Reads each row twice.
 std::unique_ptr<Summation> product_summation(const Task& task, cudaStream_t stream);
 
+/// For networks and many outputs, with cuBLAS. `weights` must be those that add() gets.
+std::unique_ptr<Summation> batched_summation(const Task& task, const float* weights, cudaStream_t stream);
+
 inline kernels::LossFunction loss_of(const Task& task) {
   return {static_cast<Loss>(task.loss), task.outputs, task.parameter, task.rounding};
 }

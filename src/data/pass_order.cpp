@@ -32,28 +32,47 @@ void PassOrder::read(size_t index, Window& window) const {
   if (store_.lent() != nullptr) store_.lent()->complete(window.records, window.space);
 }
 
-void PassOrder::read_heads(size_t index, Window& window) const {
-  window.runs.clear();
+void PassOrder::list_runs(size_t index, std::vector<uint32_t>& runs) const {
+  runs.clear();
   for (size_t i = 0; i < runs_per_window_; ++i) {
     const size_t run = shuffle_ ? runs_[i * windows_ + index] : index * runs_per_window_ + i;
-    if (run < store_.runs()) window.runs.push_back(static_cast<uint32_t>(run));
+    if (run < store_.runs()) runs.push_back(static_cast<uint32_t>(run));
   }
-  store_.read(window.runs, window.space, window.records);
+}
 
+template <class Row>
+void PassOrder::select_and_shuffle(size_t index, std::span<const uint32_t> runs, Buffer<Row>& rows) const {
   if (!range_.is_everything()) {
     const RowRanks ranks(seed_);
     const Hand hand = store_.hand();
-    const uint32_t** next = window.records.data();
-    const uint32_t** kept = next;
-    for (const uint32_t run : window.runs) {
+    const Row* next = rows.data();
+    Row* kept = rows.data();
+    for (const uint32_t run : runs) {
       for (uint64_t row = store_.first_row(run); row < store_.first_row(run + 1); ++row) {
         *kept = *next++;
         kept += ranks(hand.input_row(row)) - range_.first <= range_.last - range_.first ? 1 : 0;
       }
     }
-    window.records.resize(static_cast<size_t>(kept - window.records.data()));
+    rows.resize(static_cast<size_t>(kept - rows.data()));
   }
-  if (shuffle_) Random(Random(seed_, *shuffle_).at(index), 1).shuffle(std::span(window.records));
+  if (shuffle_) Random(Random(seed_, *shuffle_).at(index), 1).shuffle(std::span(rows));
+}
+
+void PassOrder::read_heads(size_t index, Window& window) const {
+  list_runs(index, window.runs);
+  store_.read(window.runs, window.space, window.records);
+  select_and_shuffle(index, window.runs, window.records);
+}
+
+void PassOrder::list_rows(size_t index, Buffer<uint32_t>& rows) const {
+  std::vector<uint32_t> runs;
+  list_runs(index, runs);
+  rows.clear();
+  for (const uint32_t run : runs) {
+    for (uint64_t row = store_.first_row(run); row < store_.first_row(run + 1); ++row)
+      rows.push_back(static_cast<uint32_t>(row));
+  }
+  select_and_shuffle(index, runs, rows);
 }
 
 }  // namespace schuss

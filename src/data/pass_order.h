@@ -39,8 +39,14 @@ class PassOrder {
   void read(size_t index, Window& window) const;
   /// The same, but where the store's entries are lent the records are only heads.
   void read_heads(size_t index, Window& window) const;
+  /// The low 32 bits of the numbers of those rows, without reading them.
+  void list_rows(size_t index, Buffer<uint32_t>& rows) const;
 
  private:
+  void list_runs(size_t index, std::vector<uint32_t>& runs) const;
+  template <class Row>
+  void select_and_shuffle(size_t index, std::span<const uint32_t> runs, Buffer<Row>& rows) const;
+
   const RowStore& store_;
   uint64_t seed_;
   std::optional<uint64_t> shuffle_;

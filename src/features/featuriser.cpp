@@ -134,7 +134,7 @@ void Featuriser::fill_labels(Records records, Batch& batch) const {
   }
 
   const bool has_class_weights = !coding.weight_of_code.empty();
-  float* weights = scratch(batch.weights, layout.has_weight || has_class_weights ? records.size() : 0);
+  float* weights = scratch(batch.weights, gives_weights() ? records.size() : 0);
   for (size_t r = 0; r < batch.weights.size(); ++r) {
     weights[r] = layout.weight(records[r]) * coding.weight_factor *
                  (has_class_weights ? coding.weight_of_code[records[r][word]] : 1);

@@ -25,6 +25,8 @@ struct Featuriser {
   void fill_labels(Records records, Batch& batch) const;
   /// About how much larger knots and crosses make a row of features than its record.
   size_t added_words(const uint32_t* record) const;
+  bool gives_weights() const { return layout.has_weight || !coding.weight_of_code.empty(); }
+
   Batch batch_of(Records records) const {
     Batch batch;
     fill(records, batch);

@@ -10,12 +10,8 @@
 #define SCHUSS_KERNELS_UPDATE_INL_H
 #endif
 
-#include <hwy/contrib/math/math-inl.h>
-#include <hwy/highway.h>
-
 #include "kernels/loss-inl.h"
 #include "kernels/update.h"
-#include "kernels/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace schuss::kernels::HWY_NAMESPACE {
@@ -291,7 +287,7 @@ HWY_INLINE RowStep row_step(const R& rule, const LossFunction& loss, const Rows&
 
 /// Calls body(rule) with the rule that the updater asks for.
 template <class Body>
-HWY_INLINE void with_rule(const Updater& updater, Body body) {
+void with_rule(const Updater& updater, Body body) {
   const UpdateRule& rule = updater.rule;
   if (rule.follows_leader()) {
     body(Ftrl(rule, *updater.clock));

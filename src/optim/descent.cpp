@@ -199,6 +199,12 @@ uint64_t Descent::epoch_end() const {
   return end_of_epoch(epoch_start_, settings_.epoch_rows, shape_.slots > 1 || is_network());
 }
 
+float Descent::count_step(uint64_t rows) {
+  if (rows_ += rows; rows_ < epoch_end()) return 0;
+  const float share = share_of_epoch(std::exchange(epoch_start_, rows_), rows_);
+  return settings_.averages ? share : 0;
+}
+
 void Descent::end_epoch() {
   // FTRL needs no settling, and is brought up to date only for the average.
   const size_t slots = !settings_.rule.follows_leader() ? shape_.slots : average_.shape.slots;

@@ -72,6 +72,12 @@ class Descent {
   }
   void rewind_rows() { rows_ = epoch_start_ = random_start_end_; }
 
+  // For a GPU, which steps on a copy of the dense block.
+  float* dense_average() { return average_.values.data(); }
+  float step_scale(uint64_t rows) const;
+  /// Counts a step's rows. Returns the share by which the average must then move to the weights, which is mostly 0.
+  float count_step(uint64_t rows);
+
   /// Only the state: the settings must be the same.
   void serialize(auto& archive) {
     archive(shape_, dense_, sparse_, dense_gradient_, sparse_gradient_, touched_, pending_, clock_, rows_, epoch_start_,
@@ -87,7 +93,7 @@ class Descent {
   kernels::Table<float> gradient() { return {dense_gradient_.data(), sparse_gradient_.data(), shape_.width, 1}; }
   SetWeight weight_setter(size_t plane_size) const;
   NetworkSteps::Context network_context() { return {shape_, settings_.loss, updater(), settings_.threads}; }
-  float step_scale(uint64_t rows) const;
+
   void learn_row_by_row(const kernels::Rows& rows, float* scores);
   void learn_within_step(const kernels::Rows& rows, float* scores);
   uint64_t epoch_end() const;

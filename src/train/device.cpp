@@ -9,7 +9,7 @@ MakeObjective objectives_on_device(const Options& options) {
                                                                    const kernels::LossFunction& loss,
                                                                    ThreadPool& pool) -> std::unique_ptr<Objective> {
     if (device != Device::kCuda) return std::make_unique<CpuObjective>(dataset, loss, pool);
-    const CudaObjective::Limits limits{.rows = rows, .bytes = memory.value_or(UINT64_MAX)};
+    const CudaLimits limits{.rows = rows, .bytes = memory.value_or(UINT64_MAX)};
     return std::make_unique<CudaObjective>(dataset, loss, limits, pool);
   };
 }

@@ -44,8 +44,11 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
   Plan plan{.tuning = {.penalty = {options.l1.value_or(0), options.l2.value_or(0)}, .scaling = problem.scaling()},
             .descends = options.method != Method::kLbfgs,
             .uses_lbfgs = finishes || options.method == Method::kLbfgs};
-  if (options.device == Device::kCuda && !plan.uses_lbfgs && options.method != Method::kBatch)
-    fail("--device cuda needs --method batch or lbfgs here, since this run would have no finish by L-BFGS");
+  if (options.device == Device::kCuda && !plan.uses_lbfgs && method_of(options) == Method::kSgd)
+    fail("--device cuda needs --method minibatch, batch or lbfgs here, since this run would have no finish by L-BFGS");
+  if (options.device == Device::kCuda && method_of(options) == Method::kMinibatch && problem.engine() != nullptr)
+    fail<UsageError>(
+        "mini-batches on --device cuda take no shards. Run one process without --shards, or pass --method batch");
   // More passes over new rows alone would crowd out what a model knew.
   const bool adds_rows = known != nullptr && !options.validate && method_of(options) != Method::kBatch;
   plan.stops_early = !plan.uses_lbfgs && !options.passes && !adds_rows;

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "kernels/vectors.h"
 
 namespace schuss {
 namespace {
@@ -71,6 +72,14 @@ Weights starting_weights(Shape shape, const Target& target, const Options& optio
   return weights;
 }
 
+void record_costs(std::span<const float> costs, const float* weights, double unit, double seconds,
+                  CostMonitor& monitor) {
+  const bool is_finite = std::isfinite(kernels::sum(costs));
+  if (!is_finite) costs = {costs.begin(), std::ranges::find_if(costs, [](float cost) { return !(cost < 1e30F); })};
+  monitor.add_rows(costs, weights, unit, seconds);
+  if (!is_finite) fail<Divergence>("the cost overflowed after {}", counted(monitor.rows(), "row"));
+}
+
 void Stepper::learn(const kernels::Rows& rows, double unit, double seconds, Descent& descent, CostMonitor& monitor) {
   const size_t width = descent.shape().score_width();
   // A network is fastest on whole batches, which its tiles then must not cut.
@@ -81,12 +90,8 @@ void Stepper::learn(const kernels::Rows& rows, double unit, double seconds, Desc
   for (size_t first = 0; first < rows.count; first += tile) {
     const kernels::Rows part = rows.slice(first, std::min(tile, rows.count - first));
     descent.learn(part, scores_.data());
-    std::span<const float> costs(costs_.data() + first, part.count);
-    const bool is_finite =
-        std::isfinite(kernels::costs(descent.settings().loss, part, scores_.data(), costs_.data() + first));
-    if (!is_finite) costs = {costs.begin(), std::ranges::find_if(costs, [](float cost) { return !(cost < 1e30F); })};
-    monitor.add_rows(costs, part.weights, unit, seconds);
-    if (!is_finite) fail<Divergence>("the cost overflowed after {}", counted(monitor.rows(), "row"));
+    kernels::costs(descent.settings().loss, part, scores_.data(), costs_.data() + first);
+    record_costs({costs_.data() + first, part.count}, part.weights, unit, seconds, monitor);
   }
 }
 

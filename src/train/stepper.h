@@ -31,6 +31,10 @@ CostMonitor monitor_for(const Options& options, uint64_t pass_rows);
 /// Zero weights, but for factors and hidden units. Except under the plain rule, the intercept starts at the baseline.
 Weights starting_weights(Shape shape, const Target& target, const Options& options);
 
+/// Throws Divergence at the first cost that has overflowed.
+void record_costs(std::span<const float> costs, const float* weights, double unit, double seconds,
+                  CostMonitor& monitor);
+
 /// Feeds rows to a descent and their costs to a monitor.
 class Stepper {
  public:

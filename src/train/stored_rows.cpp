@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/memory_limit.h"
-#include "cuda/cuda_objective.h"
+#include "cuda/cuda_rows.h"
 #include "engine/thread_engine.h"
 #include "formats/arrays/array_chunks.h"
 #include "train/device.h"

@@ -3,6 +3,7 @@
 #include "base/archive.h"
 #include "base/fail.h"
 #include "base/text.h"
+#include "cuda/cuda_passes.h"
 #include "train/early_stopping.h"
 #include "train/outcome.h"
 #include "train/plan.h"
@@ -196,18 +197,36 @@ class StoredRun {
     } else {
       const PassOrder order(problem_.store(), session_.seed(),
                             options_.no_shuffle ? std::nullopt : std::optional(pass_), range);
-      const auto learn = [&](const kernels::Rows& rows) {
-        stepper_.learn(rows, problem_.target().cost_unit(), session_.seconds(), *descent_, monitor_);
-      };
-      passes_.run(order, window_, problem_.featuriser(), learn, [&] {
-        report(static_cast<double>(++window_) / static_cast<double>(order.windows()));
-        checkpoint_if_needed();
-      });
-      descent_->finish_step();
+      const bool is_on_gpu = options_.device == Device::kCuda && method_of(options_) == Method::kMinibatch;
+      is_on_gpu ? learn_on_gpu(order) : learn_on_cpu(order);
     }
     window_ = 0;
     ++pass_;
     monitor_.end_pass();
+  }
+
+  void learn_on_cpu(const PassOrder& order) {
+    const auto learn = [&](const kernels::Rows& rows) {
+      stepper_.learn(rows, problem_.target().cost_unit(), session_.seconds(), *descent_, monitor_);
+    };
+    passes_.run(order, window_, problem_.featuriser(), learn, [&] {
+      report(static_cast<double>(++window_) / static_cast<double>(order.windows()));
+      checkpoint_if_needed();
+    });
+    descent_->finish_step();
+  }
+
+  void learn_on_gpu(const PassOrder& order) {
+    if (!gpu_passes_)
+      gpu_passes_.emplace(problem_.store(), problem_.featuriser(), *descent_,
+                          options_.device_memory.value_or(UINT64_MAX), session_.pool());
+    while (window_ < order.windows()) {
+      window_ = gpu_passes_->learn(order, window_, *descent_);
+      record_costs(gpu_passes_->costs(), gpu_passes_->row_weights(), problem_.target().cost_unit(), session_.seconds(),
+                   monitor_);
+      report(static_cast<double>(window_) / static_cast<double>(order.windows()));
+      checkpoint_if_needed();
+    }
   }
 
   void make_batch_step(RankRange range) {
@@ -334,6 +353,7 @@ class StoredRun {
   Problem& problem_;
   Dataset validation_;
   StoredPasses passes_;
+  std::optional<CudaPasses> gpu_passes_;
   Stepper stepper_;
   std::unique_ptr<Objective> objective_;
   uint64_t objective_first_rank_ = 0;
