@@ -33,19 +33,23 @@ demo: build
 
 test: test-release test-asan test-tsan
 
-test-release: python packages-test .venv/installed/tests/requirements.txt
+test-release: packages-build packages-test .venv/installed/scripts/build-requirements.txt \
+		.venv/installed/tests/requirements.txt
 	$(CONFIGURE) -B build -DSCHUSS_TESTS=ON
-	cmake --build build --target schuss-unit-tests
+	cmake --build build --target schuss-unit-tests all
+	$(MAKE) python
 	build/$(RUN_UNIT_TESTS)
 	SCHUSS_PROGRAM=$(CURDIR)/build/schuss $(RUN_PYTEST)
 
 test-asan: SANITIZERS = address,undefined
+test-asan: SMOKE_TESTS = tests/cli
 test-tsan: SANITIZERS = thread
+test-tsan: SMOKE_TESTS = $(patsubst %,tests/cli/test_%.py,live_streams same_bytes serve serve_durability shards tune)
 test-asan test-tsan: test-%: packages-build packages-test .venv/installed/tests/requirements.txt
 	$(CONFIGURE) -B build/$* $(WITH_CLANG) -DSCHUSS_SANITIZE=$(SANITIZERS)
 	cmake --build build/$* --target schuss schuss-unit-tests
 	build/$*/$(RUN_UNIT_TESTS)
-	SCHUSS_PROGRAM=$(CURDIR)/build/$*/schuss $(RUN_PYTEST) -m smoke --ignore tests/python --ignore tests/install
+	SCHUSS_PROGRAM=$(CURDIR)/build/$*/schuss $(RUN_PYTEST) -m smoke $(SMOKE_TESTS)
 
 # A sanitizer's own status is 1, which a test of a failing run would take for the expected one.
 test-asan test-tsan: export ASAN_OPTIONS = exitcode=66

@@ -14,9 +14,7 @@ namespace {
 double height_at(const ModelData& model, const Knots::Curve& curve, size_t first_ramp, size_t output, float x) {
   const Scales& scales = model.scales;
   const Shape& shape = model.weights.shape;
-  const auto weight = [&](size_t column) {
-    return double{model.weights.values[column * shape.width + output]};
-  };
+  const auto weight = [&](size_t column) { return double{model.weights.values[column * shape.width + output]}; };
   const size_t j = curve.number;
   double height = weight(j) * (std::clamp(x, scales.low[j], scales.high[j]) - scales.centre[j]) * scales.factor[j];
   const size_t first_column = shape.columns - 1 - scales.knots.columns();

@@ -68,8 +68,8 @@ void adopt_model_settings(const std::vector<Setting>& stored, Options& options) 
   for (const OptionSpec& spec : option_table()) {
     const std::optional<std::string> then = value_in(stored, spec.name);
     const std::optional<std::string> now = spec.get(options);
-    const bool is_fixed = is_one_of(
-        spec.name, {"knots", "cross", "ngrams", "model", "rank", "hidden", "loss", "positive", "quantile", "huber-delta", "no-scale"});
+    const bool is_fixed = is_one_of(spec.name, {"knots", "cross", "ngrams", "model", "rank", "hidden", "loss",
+                                                "positive", "quantile", "huber-delta", "no-scale"});
     const bool names_default = spec.name == "model" && now == "linear" && !then;
     if (is_fixed && now && now != then && !names_default)
       fail<UsageError>("--{} differs from the model's, and cannot change. Leave it out", spec.name);

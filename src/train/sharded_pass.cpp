@@ -10,10 +10,11 @@
 namespace schuss {
 namespace {
 
-uint64_t usual_merges(const Problem& problem, const DescentSettings& settings, bool is_finished) {
+uint64_t usual_merges(const Problem& problem, const DescentSettings& settings, bool is_finished, uint64_t passes) {
   const uint64_t shards = problem.shard_rows().size();
   // The descent lags by about one merge for each shard beyond the second, which L-BFGS makes up for.
-  const uint64_t needed = is_finished || shards <= 2 ? 1 : 6 * (shards - 2);
+  // Otherwise that lag should be a sixth of the run at most.
+  const uint64_t needed = is_finished || shards <= 2 ? 1 : (6 * (shards - 2) + passes - 1) / passes;
   // These cost a twentieth of a pass, or a few milliseconds. Work is counted in the words of records.
   const Shape shape = problem.shape();
   const uint64_t pass_work = problem.bytes() / sizeof(uint32_t) / shards * std::max<uint64_t>(1, shape.width / 4);
@@ -31,7 +32,8 @@ ShardedPasses::ShardedPasses(Session& session, const Problem& problem, const Des
                              bool is_finished)
     : session_(session),
       problem_(problem),
-      merges_(session.options().merges.value_or(usual_merges(problem, settings, is_finished))),
+      merges_(session.options().merges.value_or(
+          usual_merges(problem, settings, is_finished, session.options().passes.value_or(1)))),
       sharded_(*problem.engine(), session.pool()) {}
 
 void ShardedPasses::learn(uint64_t pass, uint64_t merge, RankRange range, Descent& descent, CostMonitor& monitor) {

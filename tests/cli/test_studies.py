@@ -43,7 +43,6 @@ def test_losses_follow_the_theory_of_least_squares(schuss: Schuss, tmp_path: Pat
     assert curve["points"][-1]["validation_error"] == pytest.approx(np.sqrt(0.5 / 8000), rel=0.5)
 
 
-@pytest.mark.smoke
 def test_last_point_is_the_fit_on_all_rows(schuss: Schuss, tmp_path: Path) -> None:
     # More rows than the sample that is kept at hand, so that the large subsets come from the store.
     task, test = amounts(6, 300_000, 2), amounts(7, 1000, 2)

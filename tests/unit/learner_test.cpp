@@ -20,7 +20,7 @@ std::vector<std::string> changing_lines(size_t rows, bool has_classes) {
     const double x = std::round(uniform(random) * (r < 4500 ? 100 : 900)) / 10;
     const uint32_t level = random.below(3 + static_cast<uint32_t>(r / 50));
     const double signal = (r < 3000 ? x : 10 - x) / 5 + level % 2 + uniform(random);
-    const std::string label = !has_classes                ? fmt::format("{:.2f}", signal * (r < 4800 ? 1 : 30))
+    const std::string label = !has_classes                 ? fmt::format("{:.2f}", signal * (r < 4800 ? 1 : 30))
                               : r > 4300 && level % 7 == 0 ? "maybe"
                               : signal > 2                 ? "yes"
                                                            : "no";
