@@ -90,7 +90,7 @@ class TableParser : public Parser {
     for (size_t word = block_->words.size(); word < end; word += 16) __builtin_prefetch(block_->words.data() + word, 1);
   }
 
-  bool lacks_label(uint32_t pick) const {
+  [[gnu::always_inline]] bool lacks_label(uint32_t pick) const {
     const std::string_view cell = rows_.cells({&pick, 1}, label_.position)[0];
     if (!cell.empty() && is_digit(cell.back())) return false;
     return setup_.schema.label_is_numeric ? is_missing_number(cell) : is_missing(cell);

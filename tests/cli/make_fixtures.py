@@ -3,6 +3,7 @@
 Files of a released version must stay readable, so a new format gets a new folder and the old ones stay as they are.
 """
 
+import gzip
 import sys
 from pathlib import Path
 
@@ -28,7 +29,8 @@ def main(folder):
     schuss.run("pack", table, *COLUMNS, "-o", "table.rows")
     for name, options in [("stored", ("--passes", 3)), ("stream", ("--stream",))]:
         checkpoints = checkpoints_of(schuss, table, *COLUMNS, *options)
-        schuss.write(f"{name}.checkpoint", checkpoints[len(checkpoints) // 2])
+        # A stream's state is mostly zeros, and schuss reads gzip.
+        schuss.write(f"{name}.checkpoint", gzip.compress(checkpoints[len(checkpoints) // 2], mtime=0))
         (folder / "model").rename(folder / f"{name}.schuss")
         schuss.run("predict", f"{name}.schuss", table, "-o", f"{name}.predictions")
     server = Server(schuss, *COLUMNS, "--loss", "logistic", model="served.schuss")
