@@ -48,8 +48,8 @@ test-tsan: SMOKE_TESTS = $(patsubst %,tests/cli/test_%.py,live_streams same_byte
 test-asan test-tsan: test-%: packages-build packages-test .venv/installed/tests/requirements.txt
 	$(CONFIGURE) -B build/$* $(WITH_CLANG) -DSCHUSS_SANITIZE=$(SANITIZERS)
 	cmake --build build/$* --target schuss schuss-unit-tests
-	build/$*/$(RUN_UNIT_TESTS)
-	SCHUSS_PROGRAM=$(CURDIR)/build/$*/schuss $(RUN_PYTEST) -m smoke $(SMOKE_TESTS)
+	build/$*/$(RUN_UNIT_TESTS) & \
+	SCHUSS_PROGRAM=$(CURDIR)/build/$*/schuss $(RUN_PYTEST) -m smoke $(SMOKE_TESTS); status=$$?; wait $$! && exit $$status
 
 # A sanitizer's own status is 1, which a test of a failing run would take for the expected one.
 test-asan test-tsan: export ASAN_OPTIONS = exitcode=66

@@ -11,6 +11,7 @@ include(${PROJECT_BINARY_DIR}/third-party/nanobind/cmake/nanobind-config.cmake)
 file(GLOB binding_sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(schuss_python NB_SUPPRESS_WARNINGS ${binding_sources})
 target_compile_options(nanobind-static PRIVATE -w)
+set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # which keeps it from clang-tidy
 target_include_directories(schuss_python PRIVATE .)
 target_link_libraries(schuss_python PRIVATE schuss_library)
 target_link_options(schuss_python PRIVATE LINKER:--exclude-libs,ALL)

@@ -7,7 +7,6 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from bench import process
 from bench.context import Context
@@ -77,12 +76,12 @@ def run_kills(context: Context) -> None:
 def run_soak(context: Context) -> None:
     """Every row is new, and so are many of its categories. Each goes to a server and down a pipe."""
     label = CLICKS.label_options
-    piped = [context.program, "train", "-", *label, "-o", context.scratch / "piped.schuss"]
-    quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    piped: list[process.Argument] = [context.program, "train", "-", *label, "-o", context.scratch / "piped.schuss"]
+    quiet = subprocess.DEVNULL
     memory: dict[str, list[float]] = {"server": [], "pipe": []}
     with (
         running(context.program, context.scratch / "soaked.schuss", *label, "--loss", CLICKS.loss) as server,
-        subprocess.Popen(process.words(piped), stdin=subprocess.PIPE, **quiet) as stream,
+        subprocess.Popen(process.words(piped), stdin=subprocess.PIPE, stdout=quiet, stderr=quiet) as stream,
         Connection(server.port) as connection,
         context.datasets.train(CLICKS).open("rb") as file,
     ):

@@ -31,9 +31,9 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 }  // namespace
 }  // namespace schuss::python
 
-NB_MODULE(_native, module) {  // NOLINT
-  using namespace schuss::python;
-  nb::set_leak_warnings(false);  // models that live until the interpreter ends are no leak
+NB_MODULE(_native, module) {       // NOLINT
+  using namespace schuss::python;  // NOLINT(google-build-using-namespace)
+  nb::set_leak_warnings(false);    // models that live until the interpreter ends are no leak
   nb::register_exception_translator(translate);
   module.def("version", schuss::version);
   bind_options(module);

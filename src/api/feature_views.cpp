@@ -135,7 +135,7 @@ std::vector<CrossedFeature> crossed_features(const ModelData& model) {
     std::vector<std::span<const NamedTerm>> terms;
     for (const uint32_t side : cross.sides) {
       const bool is_whole = cross.is_grid && cross.slots <= for_each;
-      terms.push_back(std::span(of_sides[side]).first(std::min(of_sides[side].size(), is_whole ? SIZE_MAX : most)));
+      terms.emplace_back(of_sides[side].data(), std::min(of_sides[side].size(), is_whole ? SIZE_MAX : most));
     }
     if (std::ranges::any_of(terms, &std::span<const NamedTerm>::empty)) continue;
     std::vector<size_t> choice(terms.size());

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kCheckedBytes = size_t{2} << 20;
 
 /// What a run of `train` does with files has no place here.
-const Options& without_files(const Options& options) {
+Options without_files(const Options& options) {
   for (const OptionSpec& spec : option_table()) {
     if (!suits_lone_stream(spec) && spec.name != "threads" && spec.get(options))
       fail<UsageError>("learning row by row takes no --{}", spec.name);
@@ -154,8 +154,8 @@ Learner Learner::from_bytes(std::string_view bytes) {
 }
 
 struct RowPredictor::State {
-  explicit State(const Model& of_model)
-      : model(of_model),
+  explicit State(Model of_model)
+      : model(std::move(of_model)),
         intake(data.schema, *data.vocabulary, labels, Purpose::kPredict, false),
         featuriser{data.schema.layout(), data.scales, data.target, coding},
         origin(data.schema.label().origin),

@@ -63,7 +63,7 @@ struct Group {
 };
 
 /// Then no slot comes twice among them.
-HWY_INLINE bool slots_ascend(const uint32_t* slots) {
+[[maybe_unused]] HWY_INLINE bool slots_ascend(const uint32_t* slots) {
   const hn::RebindToSigned<Floats> d;
   const auto* first = reinterpret_cast<const int32_t*>(slots);
   return hn::AllFalse(d, hn::AndNot(hn::Lt(hn::LoadU(d, first), hn::LoadU(d, first + 1)), hn::FirstN(d, kLanes - 1)));

@@ -61,7 +61,8 @@ std::shared_ptr<Vocabulary> with_long_tails_hashed(const Schema& schema, const V
       if (name >= names.size()) continue;
       slot = slots[name];
       constexpr uint32_t kMostVotes = 8;  // frequent levels keep their names, for inspect
-      if (++counts[name] >= 2 && counts[name] <= kMostVotes && slot >= of_head.hashed().first)
+      const auto count = ++counts[name];
+      if (count >= 2 && count <= kMostVotes && slot >= of_head.hashed().first)
         vocabulary->hashed_names().vote(names.key(name), names.field(name), names.text(name));
     }
   };

@@ -70,7 +70,7 @@ class NetworkSteps {
   void update_layer(const Context& context, const kernels::Rows& rows, const Tile& tile, float scale,
                     Scratch& room) const;
   void update_slots(const Context& context, const kernels::Rows& rows, const Tile& tile, float scale,
-                    Scratch& scratch) const;
+                    Scratch& room) const;
 
   Batch waiting_;
   size_t scored_ = 0;  // of the waiting rows, those whose activations hold

@@ -39,8 +39,8 @@ void add_products(const Batch& rows, SecondMoments::Square& square) {
 
 }  // namespace
 
-SecondMoments::SecondMoments(const Dataset& sample, const Shape& of_shape)
-    : shape(of_shape), diagonal(shape.columns + shape.slots) {
+SecondMoments::SecondMoments(const Dataset& sample, Shape of_shape)
+    : shape(std::move(of_shape)), diagonal(shape.columns + shape.slots) {
   constexpr size_t kRowsAtOnce = 256;
   const size_t columns = shape.columns;
   const size_t side = columns <= kMostCoupledColumns ? columns : sample.has_knots() ? 256 : 0;

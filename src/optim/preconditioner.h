@@ -22,7 +22,7 @@ struct SecondMoments {
   std::vector<Square> dense;     ///< They cover all dense columns, or none.
   std::vector<double> diagonal;  ///< For the dense columns, then the slots.
 
-  SecondMoments(const Dataset& sample, const Shape& of_shape);
+  SecondMoments(const Dataset& sample, Shape of_shape);
 };
 
 /// A cheap inverse of the Hessian, curvature * mean(x x') + l2, which L-BFGS starts from. It takes out the

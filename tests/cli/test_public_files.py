@@ -107,7 +107,7 @@ def table_rows(records, names, label, numbers):
         ("adult.data.gz", ",", False, "c13", 9),
         ("criteo-tabs.csv", "\t", False, "c1", 26),
         ("criteo.csv", ",", True, "Label", 26),
-        ("kc_house_data.csv.gz", ",", True, "price", 1),
+        ("kc_house_data.csv.gz", ",", True, "price", 0),
     ],
 )
 def test_tables_as_found(schuss, shared, name, separator, has_header, label, categories):
@@ -118,7 +118,8 @@ def test_tables_as_found(schuss, shared, name, separator, has_header, label, cat
     assert list(found) == names
     assert list(found.values()).count("category") == categories
     numbers = {name for name, kind in found.items() if kind == "number"}
-    check_one_step(schuss, data, table_rows(records, names, label, numbers), "--label", label)
+    dates = [word for name, kind in found.items() if kind == "date" for word in ("--categorical", name)]
+    check_one_step(schuss, data, table_rows(records, names, label, numbers), "--label", label, *dates)
 
 
 def test_adult_as_found_needs_no_option(schuss, shared):

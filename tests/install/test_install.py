@@ -14,6 +14,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SCHUSS_PROGRAM", ROOT / "build" / "schuss")).parent
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "LD_LIBRARY_PATH")}
+# ccache does not serve nvcc, and these tests use no GPU.
+ENVIRONMENT["SKBUILD_CMAKE_DEFINE"] = "SCHUSS_CUDA=OFF"
 pytestmark = pytest.mark.xdist_group("install")
 
 SESSION = """

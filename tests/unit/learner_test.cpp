@@ -58,7 +58,7 @@ std::string weights_of(const Learner& learner) {
   return text;
 }
 
-Options predicting_y(std::vector<std::pair<std::string_view, std::string_view>> more = {}) {
+Options predicting_y(const std::vector<std::pair<std::string_view, std::string_view>>& more = {}) {
   Options options;
   options.label = "y";
   for (const auto& [name, value] : more) set_option(options, name, value);
@@ -134,7 +134,8 @@ TEST(Learner, ABadRowChangesNothing) {
     const std::string good = "1,new,newer,1700000000,3\n";
     std::string many;  // more than is checked before any is learned
     while (many.size() < 3'000'000 && learned == 100) many += good;
-    EXPECT_THROW(learner.learn(Data::text(table_of(rest) + good + many + "oops,a,b,1700000000,2\n")), Error);
+    EXPECT_THROW(learner.learn(Data::text(table_of(rest).append(good).append(many).append("oops,a,b,1700000000,2\n"))),
+                 Error);
     EXPECT_THROW(learner.learn(cells_of("1,new,newer,1700000000,")), Error);
     EXPECT_EQ(learner.rows(), learned);
     for (Learner* each : {&learner, &untouched}) each->learn(Data::text(table_of(rest)));

@@ -15,7 +15,7 @@
 #include "schuss/arrays.h"
 
 namespace cctz {
-class time_zone;
+class time_zone;  // NOLINT(readability-identifier-naming)
 }
 
 namespace schuss {
