@@ -45,6 +45,8 @@ test-asan: SANITIZERS = address,undefined
 test-asan: SMOKE_TESTS = tests/cli
 test-tsan: SANITIZERS = thread
 test-tsan: SMOKE_TESTS = $(patsubst %,tests/cli/test_%.py,live_streams same_bytes serve serve_durability shards tune)
+# Without vectors, Highway's approximate roots are too coarse for that comparison.
+test-tsan: SMOKE_TESTS += --deselect tests/cli/test_tune.py::test_each_lane_is_the_run_of_its_options
 test-asan test-tsan: test-%: packages-build packages-test .venv/installed/tests/requirements.txt
 	$(CONFIGURE) -B build/$* $(WITH_CLANG) -DSCHUSS_SANITIZE=$(SANITIZERS)
 	cmake --build build/$* --target schuss schuss-unit-tests

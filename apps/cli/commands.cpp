@@ -28,13 +28,15 @@ void warn_of_skipped(const RowsLeftOut& left_out) {
     warn(fmt::format("Skipped {}. The first: {}.", counted(left_out.skipped, "bad row"), left_out.first_skipped));
 }
 
-/// Set by Ctrl-C and by SIGTERM. A second signal ends the process at once.
+/// Set by Ctrl-C and by SIGTERM. A second Ctrl-C ends the process at once. Supervisors repeat SIGTERM without meaning
+/// that.
 std::atomic<bool>* stop_on_signals() {
   static std::atomic<bool> stop{false};
   struct sigaction action{};
   action.sa_handler = [](int) { stop.store(true); };
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   sigaction(SIGINT, &action, nullptr);
+  action.sa_flags = SA_RESTART;
   sigaction(SIGTERM, &action, nullptr);
   return &stop;
 }

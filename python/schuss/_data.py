@@ -122,7 +122,8 @@ def _from_pandas(frame: Any, targets: Targets, as_sparse: bool | None) -> Rows:
     width = None if any(names) else len(names)
     # A frame that was made from one array still is that array. Otherwise its columns lie apart.
     sample = frame.iloc[:2].to_numpy()
-    if sample.dtype.kind in "iuf" and not sample.flags.owndata and not sample.flags.writeable:
+    is_view = sample.dtype.kind in "iuf" and not sample.flags.owndata and not sample.flags.writeable
+    if is_view and isinstance(frame.dtypes.iloc[0], np.dtype):  # a lone categorical gives a view of its numbers too
         data = _native.Data.dense(readable(frame.to_numpy()), [] if width else names, targets)
         return Rows(data, len(frame), width, targets=targets)
     return _from_table(_frames.pandas_table(frame, names), targets)._replace(width=width)

@@ -51,6 +51,11 @@ def names_of(frame: Any) -> list[str]:
     """All empty where pandas has only numbered the columns."""
     labels = frame.columns.tolist()
     if all(isinstance(label, numbers.Integral) for label in labels):
+        if labels != sorted(labels):
+            raise ValueError(
+                "the columns are numbered, but not in order. To go by their numbers pass frame.sort_index(axis=1), "
+                "and to go by position frame.to_numpy()"
+            )
         return [""] * len(labels)
     return [str(label) for label in labels]
 

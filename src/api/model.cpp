@@ -31,7 +31,8 @@ std::string_view version() { return SCHUSS_VERSION; }
 Model Model::load(const std::string& path) {
   ModelFile file = read_model_file(path);
   if (!file.model)
-    fail("{} is a checkpoint from before there was a model. Finish its run with --resume", printable(path));
+    fail("{} is a checkpoint from before there was a model. Finish its run with --resume, or start its server again",
+         printable(path));
   return Model(std::make_shared<ModelData>(std::move(*file.model)));
 }
 

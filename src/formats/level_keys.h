@@ -10,7 +10,7 @@
 namespace schuss {
 
 /// The keys of the levels of one column. All spellings of a missing value are one level. So are those of true and of
-/// false, which every tool writes in its own letter case.
+/// false, which every tool writes in its own letter case, and 202 and 202.0, which pandas writes once one is missing.
 class LevelKeys {
  public:
   explicit LevelKeys(uint64_t seed) : seed_(seed), missing_(key_of_constant("")) {}
@@ -22,6 +22,10 @@ class LevelKeys {
       if (cell == "True" || cell == "TRUE") return key_of_constant("true");
       if (cell == "False" || cell == "FALSE") return key_of_constant("false");
       if (is_missing(cell)) return missing_;
+    }
+    if (cell.ends_with(".0")) [[unlikely]] {
+      const bool is_whole = cell.size() > 2 && cell.find_first_not_of("-0123456789") == cell.size() - 2;
+      if (is_whole) cell.remove_suffix(2);
     }
     return token_key(cell, seed_);
   }

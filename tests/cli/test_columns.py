@@ -150,3 +150,11 @@ def test_predict_from_a_single_column(schuss, levels):
 def test_an_unknown_level_has_no_weight(schuss):
     schuss.train(schuss.write("data.csv", as_csv({"k": ["p", "q", "r"] * 5, "y": [1, 5, 9] * 5})), "--label", "y")
     assert schuss.numbers("-", feed="k\nnew\n") == pytest.approx([schuss.inspect()["intercept"]], rel=1e-5)
+
+
+def test_a_whole_number_is_one_level_with_or_without_its_point(schuss):
+    codes = [101, 202, 303] * 50
+    table = as_csv({"zip": codes, "y": [code * code % 7 for code in codes]})
+    schuss.train(schuss.write("data", table), "--label", "y", "--categorical", "zip", "--l2", 0)
+    predicted = schuss.numbers(schuss.write("new", "zip\n101.0\n202.0\n303\n"))
+    assert predicted == pytest.approx([2, 1, 4], abs=1e-3)

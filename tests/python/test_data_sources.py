@@ -253,3 +253,16 @@ def test_batches_may_be_pairs_of_arrays(numbers):
     np.testing.assert_allclose(
         model.predict_proba(chunks(X, 7)), schuss.Classifier().fit(X, y).predict_proba(X), atol=1e-4
     )
+
+
+def test_a_lone_categorical_of_numbers_is_a_category():
+    frame = pd.DataFrame({"zip": pd.Categorical([101, 202, 303] * 100)})
+    y = (frame.zip == 202) * 10.0
+    assert schuss.Regressor().fit(frame, y).score(frame, y) > 0.99
+
+
+def test_numbered_columns_out_of_order_are_refused():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)))
+    model = schuss.Regressor().fit(frame, frame @ [1, 2, 3])
+    with pytest.raises(ValueError, match="numbered, but not in order"):
+        model.predict(frame[[2, 1, 0]])
