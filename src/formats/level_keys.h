@@ -17,20 +17,24 @@ class LevelKeys {
 
   uint64_t missing() const { return missing_; }
   /// The cell must be readable as token_key() needs.
-  uint64_t operator()(std::string_view cell) const {
-    if (cell.size() - 1 < 5 && !is_digit(cell.back())) {
-      if (cell == "True" || cell == "TRUE") return key_of_constant("true");
-      if (cell == "False" || cell == "FALSE") return key_of_constant("false");
-      if (is_missing(cell)) return missing_;
-    }
-    if (cell.ends_with(".0")) [[unlikely]] {
-      const bool is_whole = cell.size() > 2 && cell.find_first_not_of("-0123456789") == cell.size() - 2;
-      if (is_whole) cell.remove_suffix(2);
+  [[gnu::always_inline]] uint64_t operator()(std::string_view cell) const {
+    const bool is_short_word = cell.size() - 1 < 5 && !is_digit(cell.back());
+    if (is_short_word || *(cell.data() + std::max<size_t>(cell.size(), 2) - 2) == '.') [[unlikely]] {
+      return key_of_unusual(cell);
     }
     return token_key(cell, seed_);
   }
 
  private:
+  [[gnu::noinline]] uint64_t key_of_unusual(std::string_view cell) const {
+    if (cell == "True" || cell == "TRUE") return key_of_constant("true");
+    if (cell == "False" || cell == "FALSE") return key_of_constant("false");
+    if (is_missing(cell)) return missing_;
+    const bool is_whole =
+        cell.size() > 2 && cell.ends_with(".0") && cell.find_first_not_of("-0123456789") == cell.size() - 2;
+    return token_key(is_whole ? cell.substr(0, cell.size() - 2) : cell, seed_);
+  }
+
   uint64_t key_of_constant(std::string_view text) const {
     std::array<char, 16> padded{};
     return token_key({padded.data(), text.copy(padded.data(), padded.size())}, seed_);

@@ -209,12 +209,17 @@ class TableParser : public Parser {
     for (size_t r = 0; r < tile.size(); ++r) set_class(first_row + r, labels[r], labels[r].data());
   }
 
-  void add_categories(const Target target, std::span<const uint32_t> tile, std::span<const uint32_t> starts) {
+  // On its own, its loops keep their values in registers.
+  [[gnu::noinline]] void add_categories(const Target target, std::span<const uint32_t> tile,
+                                        std::span<const uint32_t> starts) {
     const Pieces cells = rows_.cells(tile, target.position);
     uint64_t* keys = scratch(keys_, tile.size());
     const LevelKeys key_of(target.seed);
-    for (size_t r = 0; r < tile.size() && cells.padded; ++r) keys[r] = key_of(cells[r]);
-    for (size_t r = 0; r < tile.size() && !cells.padded; ++r) keys[r] = key_of(cells.raw(r));
+    if (cells.padded) {
+      for (size_t r = 0; r < tile.size(); ++r) keys[r] = key_of(cells[r]);
+    } else {
+      for (size_t r = 0; r < tile.size(); ++r) keys[r] = key_of(cells.raw(r));
+    }
     resolve(
         target.field, keys_, [starts, word = target.word](size_t r) { return starts[r] + word; },
         [&](size_t r) { return keys[r] == key_of.missing() ? "" : unquote(cells.raw(r)); });
