@@ -1,5 +1,6 @@
 #include "kernels/sparse_product.h"
 
+#include <bit>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
@@ -33,16 +34,14 @@ HWY_INLINE void transpose_square(const float* from, size_t from_step, float* to,
 }
 
 void list_non_zeros_kernel(const float* matrix, size_t rows, size_t width, SparseColumns& listed) {
-  const Floats d;
-  const hn::RebindToUnsigned<Floats> du;
   const size_t step = round_up(rows, kLanes);
   float* transposed = scratch(listed.transposed, width * step);
   for (size_t r = 0; r + 4 <= rows; r += 4) {
     for (size_t j = 0; j < width; j += 4)
       transpose_square(matrix + r * width + j, width, transposed + j * step + r, step);
   }
-  for (size_t r = rows / 4 * 4; r < step; ++r) {
-    for (size_t j = 0; j < width; ++j) transposed[j * step + r] = r < rows ? matrix[r * width + j] : 0;
+  for (size_t r = rows / 4 * 4; r < rows; ++r) {
+    for (size_t j = 0; j < width; ++j) transposed[j * step + r] = matrix[r * width + j];
   }
 
   listed.columns = width;
@@ -52,13 +51,12 @@ void list_non_zeros_kernel(const float* matrix, size_t rows, size_t width, Spars
   size_t count = 0;
   for (size_t j = 0; j < width; ++j) {
     starts[j] = static_cast<uint32_t>(count);
-    auto place = hn::Mul(hn::Iota(du, 0), hn::Set(du, kStrip));
-    for (size_t r = 0; r < step; r += hn::Lanes(d)) {
-      const FloatVector value = hn::LoadU(d, transposed + j * step + r);
-      const auto is_present = hn::Not(hn::Eq(value, hn::Zero(d)));
-      hn::CompressStore(place, hn::RebindMask(du, is_present), du, places + count);
-      count += hn::CompressStore(value, is_present, d, values + count);
-      place = hn::Add(place, hn::Set(du, static_cast<uint32_t>(hn::Lanes(d) * kStrip)));
+    // Not CompressStore, whose table GCC copies at every call.
+    for (uint32_t r = 0; r < rows; ++r) {
+      const float value = transposed[j * step + r];
+      places[count] = r * kStrip;
+      values[count] = value;
+      count += std::bit_cast<uint32_t>(value) << 1 != 0 ? 1 : 0;
     }
   }
   starts[width] = static_cast<uint32_t>(count);
