@@ -1,7 +1,7 @@
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 
-add_executable(schuss-generate generate.cpp generator/row_writer.cpp generator/workloads.cpp)
+add_executable(schuss-generate generate.cpp generator/corners.cpp generator/row_writer.cpp generator/workloads.cpp)
 target_compile_features(schuss-generate PRIVATE cxx_std_20)
 target_include_directories(schuss-generate PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(schuss-generate PRIVATE fmt::fmt CLI11::CLI11)

@@ -10,8 +10,10 @@ from bench import process
 from bench.context import Context
 from bench.datasets import Datasets
 from bench.scoreboard import Scoreboard, exit_status
+from bench.shapes import SHAPES
 from bench.suites import (
     convergence,
+    corners,
     drift,
     endurance,
     features,
@@ -39,7 +41,7 @@ SUITES = {
     "fit": python.run_fit,
     "predict": python.run_predict,
     "rows": python.run_rows,
-    "parquet": python.run_parquet,
+    "corners": corners.run,
     "drift": drift.run,
     "serve": serve.run,
     "kills": endurance.run_kills,
@@ -58,6 +60,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("suites", nargs="*", metavar="SUITE", default=DEFAULT_SUITES, help=", ".join(SUITES))
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS), help="which rows to use")
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES), help="the same for corners")
     parser.add_argument("--repeats", type=int, default=3, metavar="N", help="report the best of N times")
     parser.add_argument("--program", type=Path, default="build/schuss", help="with schuss-generate beside it")
     parser.add_argument("--data", type=Path, default="build/bench-data", help="where generated files are kept")
@@ -79,7 +82,7 @@ def run_suites(arguments: argparse.Namespace, board: Scoreboard) -> None:
     datasets.folder.mkdir(parents=True, exist_ok=True)
     workloads = [WORKLOADS[name] for name in arguments.workloads]
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=datasets.folder) as scratch:
-        context = Context(program, datasets, Path(scratch), workloads, arguments.repeats, board)
+        context = Context(program, datasets, Path(scratch), workloads, arguments.shapes, arguments.repeats, board)
         for suite in arguments.suites:
             print(suite, flush=True)
             SUITES[suite](context)

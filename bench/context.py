@@ -18,6 +18,7 @@ class Context:
     datasets: Datasets
     scratch: Path
     workloads: list[Workload]
+    shapes: list[str]
     repeats: int
     board: Scoreboard
 

@@ -58,7 +58,7 @@ class Datasets:
                 # Otherwise the kernel writes it out during a measurement.
                 os.fsync(file.fileno())
             partial.replace(path)
-        _load_into_page_cache(path)
+        load_into_page_cache(path)
         return path
 
 
@@ -69,7 +69,7 @@ def _starts_with(path: Path, head: bytes) -> bool:
         return file.read(len(head)) == head
 
 
-def _load_into_page_cache(path: Path) -> None:
+def load_into_page_cache(path: Path) -> None:
     with path.open("rb") as file:
         while file.read(1 << 20):
             pass

@@ -8,6 +8,7 @@
 #include <map>
 #include <string>
 
+#include "generator/corners.h"
 #include "generator/random.h"
 #include "generator/row_writer.h"
 #include "generator/workloads.h"
@@ -23,11 +24,13 @@ struct Workload {
 };
 
 int run(int argc, char** argv) {
-  const std::map<std::string, Workload> workloads = {{"clicks", {Format::kCsv, write_clicks}},
-                                                     {"ads", {Format::kCsv, write_ads}},
-                                                     {"sparse", {Format::kLibsvm, write_sparse}},
-                                                     {"dense", {Format::kCsv, write_dense}},
-                                                     {"tall", {Format::kCsv, write_tall}}};
+  const std::map<std::string, Workload> workloads = {
+      {"clicks", {Format::kCsv, write_clicks}},      {"ads", {Format::kCsv, write_ads}},
+      {"sparse", {Format::kLibsvm, write_sparse}},   {"dense", {Format::kCsv, write_dense}},
+      {"tall", {Format::kCsv, write_tall}},          {"wide", {Format::kCsv, write_wide}},
+      {"classes", {Format::kCsv, write_classes}},    {"prose", {Format::kCsv, write_prose}},
+      {"digits", {Format::kCsv, write_digits}},      {"savetxt", {Format::kCsv, write_savetxt}},
+      {"exponents", {Format::kCsv, write_exponents}}};
   std::string name;
   int64_t rows = 1000;
   uint64_t seed = 1;

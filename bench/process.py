@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -54,6 +54,18 @@ def seconds(command: Sequence[Argument], stdout: Stream | None = None) -> float:
     start = time.perf_counter()
     run(command, stdout=stdout)
     return time.perf_counter() - start
+
+
+def timed(call: Callable[[], object], calls: int = 1) -> Callable[[], float]:
+    """The same for a call in this process."""
+
+    def mean_seconds() -> float:
+        start = time.perf_counter()
+        for _ in range(calls):
+            call()
+        return (time.perf_counter() - start) / calls
+
+    return mean_seconds
 
 
 def usage(command: Sequence[Argument], stdin: Stream | None = None) -> Usage:

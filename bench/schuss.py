@@ -66,7 +66,11 @@ class Schuss:
     def predict(self, data: Path) -> float:
         """Returns the seconds taken."""
         with self._predictions.open("wb") as file:
-            return process.seconds([self.program, "predict", self._model, data], stdout=file)
+            return process.seconds([self.program, "predict", self.model, data], stdout=file)
+
+    def evaluate(self, data: Path) -> float:
+        """Returns the seconds taken."""
+        return process.seconds([self.program, "eval", self.model, data])
 
     def predictions(self, data: Path) -> Vector:
         """Probabilities of class 1, or predicted numbers."""
@@ -76,15 +80,15 @@ class Schuss:
             return np.array([float(row[column]) for row in csv.DictReader(file)])
 
     def coefficients(self) -> Coefficients:
-        return Coefficients.from_json(json.loads(process.run([self.program, "inspect", self._model, "--json"])))
+        return Coefficients.from_json(json.loads(process.run([self.program, "inspect", self.model, "--json"])))
 
     def _train_command(self, data: Path | str, *options: Argument) -> list[Argument]:
         # VW's format marks its own label.
         label = [] if Path(data).suffix == ".vw" else self.workload.label_options
-        return [self.program, "train", data, *label, *options, "-o", self._model]
+        return [self.program, "train", data, *label, *options, "-o", self.model]
 
     @property
-    def _model(self) -> Path:
+    def model(self) -> Path:
         return self.scratch / "model.schuss"
 
     @property

@@ -40,11 +40,11 @@ class Scoreboard:
     def _judge(self, line: str, met: bool) -> None:
         self.met += met
         self.missed += not met
-        print(f"{line:<103} {'met' if met else 'MISSED'}", flush=True)
+        print(f"{line:<107} {'met' if met else 'MISSED'}", flush=True)
 
 
 def _figures(topic: str, ours: Side, theirs: Side, unit: str) -> str:
-    return f"  {topic:<32}" + "".join(f"   {name:<9} {unit.format(value):>11}" for name, value in (ours, theirs))
+    return f"  {topic:<36}" + "".join(f"   {name:<9} {unit.format(value):>11}" for name, value in (ours, theirs))
 
 
 def exit_status(measure: Callable[[Scoreboard], None]) -> int:

@@ -23,6 +23,8 @@ class Vw:
     def train(self, data: Path, *options: Argument) -> float:
         """Returns the seconds that one pass takes."""
         settings: list[Argument] = ["--loss_function", self.workload.loss, "-b", self.workload.vw_bits]
+        if self.workload.classes > 2:
+            settings += ["--oaa", self.workload.classes, "--probabilities"]
         return _run(self.workload.rows, "-d", data, *settings, *options, "-f", self._model)
 
     def write_cache(self, data: Path) -> None:
@@ -36,6 +38,10 @@ class Vw:
         """Returns the seconds taken."""
         self._predictions.unlink(missing_ok=True)
         return _run(rows, "-d", data, "-t", "-i", self._model, "-p", self._predictions)
+
+    def evaluate(self, data: Path, rows: int) -> float:
+        """Returns the seconds taken."""
+        return _run(rows, "-d", data, "-t", "-i", self._model)
 
     def predictions(self, data: Path) -> Vector:
         """Probabilities of class 1, or predicted numbers."""

@@ -14,6 +14,7 @@ class Workload:
     label: str | None  # LIBSVM has no column to name.
     suffix: str = "csv"
     vw_bits: int = 18  # VW's default.
+    classes: int = 2
 
     @property
     def label_options(self) -> list[str]:

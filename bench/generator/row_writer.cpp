@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kFlushBytes = size_t{64} << 10;
 // Longer than any row, so that put() needs no test for room.
-constexpr size_t kSpareBytes = size_t{64} << 10;
+constexpr size_t kSpareBytes = size_t{128} << 10;
 
 }  // namespace
 
@@ -23,9 +23,8 @@ void RowWriter::header(std::string_view names) {
   end_row();
 }
 
-void RowWriter::class_label(bool positive) {
-  const std::string_view negative = format_ == Format::kCsv ? "0" : "-1";
-  put(positive ? "1" : negative);
+void RowWriter::class_label(bool positive, Spelling spelling) {
+  format_ == Format::kCsv ? put(positive ? 1.0 : 0.0, spelling) : put(positive ? "1" : "-1");
   end_label();
 }
 
@@ -41,15 +40,21 @@ void RowWriter::name_space(std::string_view name) {
 }
 
 void RowWriter::number(size_t index, Decimal value) {
-  if (format_ == Format::kCsv) {
-    put(',');
-  } else {
-    if (value.units() == 0) return;
-    put(' ');
-    put(Decimal(static_cast<double>(index), 0));
-    put(':');
-  }
+  if (format_ != Format::kCsv && value.units() == 0) return;
+  begin_number(index);
   put(value);
+}
+
+void RowWriter::number(size_t index, double value, Spelling spelling) {
+  begin_number(index);
+  put(value, spelling);
+}
+
+void RowWriter::text(std::string_view prose, std::string_view words) {
+  if (format_ != Format::kCsv) return put(words);
+  put(",\"");
+  put(prose);
+  put('"');
 }
 
 void RowWriter::category(uint32_t id) {
@@ -76,6 +81,18 @@ void RowWriter::flush() {
 
 void RowWriter::end_label() {
   if (format_ == Format::kVw) put(" |");
+}
+
+void RowWriter::begin_number(size_t index) {
+  if (format_ == Format::kCsv) return put(',');
+  put(' ');
+  put(Decimal(static_cast<double>(index), 0));
+  put(':');
+}
+
+void RowWriter::put(double number, Spelling spelling) {
+  const char* end = std::to_chars(&buffer_[size_], &buffer_.back(), number, spelling.format, spelling.precision).ptr;
+  size_ = static_cast<size_t>(end - buffer_.data());
 }
 
 void RowWriter::put(std::string_view text) {

@@ -10,10 +10,10 @@
 #include <string_view>
 #include <vector>
 
+#include "generator/planting.h"
+
 namespace schuss::bench {
 namespace {
-
-constexpr uint64_t kModelSeed = 0x5c4055'5c4055;
 
 constexpr size_t kCountColumns = 13;
 // Cycled over the columns of clicks. About one cell in ten is empty.
@@ -35,15 +35,6 @@ constexpr size_t kDenseColumns = 28;
 
 constexpr double kTallIntercept = 0.75;
 constexpr std::array kTallWeights = {1.5, -2.0, 0.5, 1.25, -0.75, 1.0, -1.125, 1.75, -0.625, 0.875};
-
-// ",x1,x2,...,xN"
-std::string numbered_columns(std::string_view prefix, size_t count) {
-  std::string names;
-  for (size_t column = 1; column <= count; ++column) names += fmt::format(",{}{}", prefix, column);
-  return names;
-}
-
-bool draw_class(double log_odds, Random& random) { return random.chance(1 / (1 + std::exp(-log_odds))); }
 
 bool draw_empty(size_t column, Random& random) { return random.chance(kEmptyShares[column % kEmptyShares.size()]); }
 

@@ -1,6 +1,5 @@
 """The Python package against scikit-learn and River, on the same objects in the same process."""
 
-import time
 import warnings
 from collections.abc import Callable
 from functools import cache, partial
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bench.context import Context
+from bench.process import timed
 from bench.scoreboard import MICROSECONDS, NUMBER
 from bench.workloads import CLICKS, DENSE, SPARSE, TALL, Workload
 
@@ -33,16 +33,6 @@ def _read(workload: Workload, path: Path) -> tuple[Any, Any]:
     frame = polars.read_csv(path, infer_schema_length=10_000)
     X, y = frame.drop(workload.label or ""), frame[workload.label or ""].to_numpy()
     return X if workload == CLICKS else X.to_numpy(order="c"), y
-
-
-def _timed(call: Callable[[], object], calls: int = 1) -> Callable[[], float]:
-    def seconds() -> float:
-        start = time.perf_counter()
-        for _ in range(calls):
-            call()
-        return (time.perf_counter() - start) / calls
-
-    return seconds
 
 
 def _one_pass_each(workload: Workload, X: Any) -> tuple[Any, Any]:
@@ -86,7 +76,7 @@ def run_fit(context: Context) -> None:
             for rows in SMALLER_FIT_ROWS, len(y):
                 part = whole[:rows]
                 models = _one_pass_each(workload, part)
-                ours, theirs = context.race(*(_timed(partial(model.fit, part, y[:rows])) for model in models))
+                ours, theirs = context.race(*(timed(partial(model.fit, part, y[:rows])) for model in models))
                 sides = f"{workload.name}: {rows:,} {form}", ("schuss", ours), ("sklearn", theirs)
                 context.board.faster(*sides, FIT_SPEEDUP[workload] if rows == len(y) else 1)
             if workload.loss == "squared":
@@ -107,7 +97,7 @@ def run_predict(context: Context) -> None:
                 for rows in BATCH_SIZES:
                     calls = max(1, (10 if workload == CLICKS else 300) // (1 + rows // 500))
                     ours, theirs = context.race(
-                        *(_timed(partial(getattr(m, method), whole[:rows]), calls) for m in models)
+                        *(timed(partial(getattr(m, method), whole[:rows]), calls) for m in models)
                     )
                     topic = f"{workload.name}: {rows:,} {form}{method.removeprefix('predict').replace('_', ', ')}"
                     sides = ("schuss", 1e6 * ours), ("sklearn", 1e6 * theirs)
@@ -145,20 +135,9 @@ def run_rows(context: Context) -> None:
         for name, theirs in ("scaled", lambda bare=bare: preprocessing.StandardScaler() | bare()), ("bare", bare):
             for task, call in ("learn_one", learn_all), ("predict and learn", predict_and_learn_all):
                 times = [
-                    1e6 * t / len(rows) for t in context.race(*(_timed(partial(call, m, rows)) for m in (ours, theirs)))
+                    1e6 * t / len(rows) for t in context.race(*(timed(partial(call, m, rows)) for m in (ours, theirs)))
                 ]
                 topic = f"{workload.name}: {task}, {name}"
                 context.board.faster(
                     topic, ("schuss", times[0]), ("River", times[1]), 5 if call is learn_all else 2, MICROSECONDS
                 )
-
-
-def run_parquet(context: Context) -> None:
-    import polars
-
-    for workload in (workload for workload in context.workloads if workload != SPARSE):
-        text, table = context.datasets.train(workload), context.scratch / "rows.parquet"
-        polars.scan_csv(text, infer_schema_length=10_000).sink_parquet(table, compression="snappy")
-        train = context.schuss(workload).train
-        ours, of_text = context.race(*(partial(train, path, "--stream") for path in (table, text)))
-        context.board.show(f"{workload.name}: one pass, seconds", ("Parquet", ours), ("CSV", of_text), "{:.3f}")
