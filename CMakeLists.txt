@@ -50,6 +50,7 @@ target_link_libraries(schuss_library
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::native ${BLIS_LIBRARY} ${CCTZ_LIBRARY}
     simdjson::simdjson ${CMAKE_DL_LIBS})
+include(cmake/icu.cmake)
 include(src/report/page/embed.cmake)
 embed_report_page(schuss_library)
 set_source_files_properties(src/api/model.cpp PROPERTIES COMPILE_DEFINITIONS SCHUSS_VERSION="${PROJECT_VERSION}")

@@ -38,6 +38,7 @@ inline constexpr uint64_t kMostHiddenUnits = 16384;
 struct Options {
   // Reading
   std::optional<Format> format;
+  std::optional<std::string> encoding;
   std::optional<std::string> separator;
   std::optional<std::string> decimal;
   std::optional<DateOrder> date_order;

@@ -144,6 +144,9 @@ constexpr std::array kTable = {
 
     option<&Options::format>("format", "NAME", kReading, kAll,
                              "csv, jsonl, libsvm or vw. By default the content decides."),
+    option<&Options::encoding>("encoding", "NAME", kReading, kAll,
+                               "The encoding of text, such as windows-1250 or shift_jis. UTF-8, UTF-16 and "
+                               "Windows-1252 need none."),
     option<&Options::separator>("separator", "CHAR", kReading, kAll, "The character between cells, or tab."),
     option<&Options::decimal>("decimal", "CHAR", kReading, kAll, "The decimal mark: a point or a comma."),
     option<&Options::date_order>("date-order", "NAME", kReading, kAll,

@@ -82,9 +82,7 @@ class FileOrigin : public Origin {
     const bool is_packed = bytes->starts_with(kPackedRows.magic);
     const bool is_text = !is_packed && !(whole && is_parquet(*bytes, *whole));
     if (request.part && (bytes->is_compressed() || (!is_text && !is_packed))) {
-      // It cannot be cut, so it goes to the part that has its middle.
-      const uint64_t middle = whole.value_or(0) / 2;
-      if (middle < request.part->first || middle >= request.part->end) return std::make_unique<NoChunks>();
+      if (!request.part->has_middle_of(whole.value_or(0))) return std::make_unique<NoChunks>();
       request.part.reset();
     }
     if (is_text) return cut_text(std::move(bytes), request);

@@ -80,6 +80,8 @@ SchemaInference::SchemaInference(const Input& input, const Options& options, Thr
 Schema SchemaInference::outline(const Source& source) {
   packed_ = source.packed;
   if (packed_) return adapt_packed(source);
+  if (!source.encoding.empty() && !options_.encoding)
+    notes_.push_back(fmt::format("Read the text as {}. --encoding names another.", source.encoding));
   if (source.format == Format::kCsv) return outline_table(source);
   if (names_columns(options_)) {
     fail<UsageError>(

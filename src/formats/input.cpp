@@ -24,9 +24,9 @@ Input::Input(const Data& data, const Options& options, const std::atomic<bool>* 
   if (origins_.size() > 1 || options.validate || head_.empty()) return;
   const Source& source = *head_.front().source;
   const bool describes_text =
-      options.format || options.separator || options.decimal || options.header || options.no_header;
+      options.format || options.encoding || options.separator || options.decimal || options.header || options.no_header;
   if (describes_text && (source.packed || source.has_arrays)) {
-    fail<UsageError>("{} is {}. Leave out --format, --separator, --decimal and the header options", name(),
+    fail<UsageError>("{} is {}. Leave out --format, --encoding, --separator, --decimal and the header options", name(),
                      source.packed ? "packed already" : "not text");
   }
 }

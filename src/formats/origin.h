@@ -14,6 +14,9 @@ struct Schema;
 struct ByteRange {
   uint64_t first = 0;
   uint64_t end = 0;
+
+  /// A file that cannot be cut goes to this part.
+  bool has_middle_of(uint64_t size) const { return first <= size / 2 && size / 2 < end; }
 };
 
 /// What a run tells each source that it opens.

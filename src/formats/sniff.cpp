@@ -80,32 +80,39 @@ Format sniff_format(const Lines& lines, std::optional<Format> expected) {
 
 }  // namespace
 
-void check_is_text(std::string_view start, std::string_view name) {
+void check_signature(ByteStream& bytes) {
   struct Signature {
     std::string_view bytes;
     std::string_view advice;
   };
-  constexpr std::string_view kUtf16 = "is UTF-16 text. Save it as UTF-8, or pipe it through iconv -f UTF-16 -t UTF-8";
-  constexpr std::array<Signature, 9> kSignatures = {{
-      {"\xff\xfe", kUtf16},
-      {"\xfe\xff", kUtf16},
+  constexpr std::array<Signature, 8> kSignatures = {{
       {"PAR1\x15", "is Parquet, which cannot come through a pipe or in gzip or zstd. Name the plain file"},
       {"PK\x03\x04", "is a zip archive or a spreadsheet. Unpack it, or save it as CSV"},
       {"BZh91AY", "is packed with bzip2. Pipe it through bzcat"},
       {"\xfd\x37zXZ", "is packed with xz. Pipe it through xzcat"},
       {"\x89SCHUSS", "is a schuss model, not data"},
-      {"[{\"", "is one JSON array. Make it JSON Lines, with an object on each line, as jq -c '.[]' does"},
       {"\xd0\xcf\x11\xe0", "is a spreadsheet. Save it as CSV"},
+      {"%PDF-", "is a PDF document. Export its table as CSV"},
+      {"SQLite format 3", "is an SQLite database. Pipe a query through sqlite3 -csv -header"},
   }};
   for (const Signature& signature : kSignatures) {
-    if (start.starts_with(signature.bytes)) fail("{} {}", printable(name), signature.advice);
+    if (bytes.starts_with(signature.bytes)) fail("{} {}", printable(bytes.name()), signature.advice);
   }
+}
+
+void check_is_text(std::string_view start, std::string_view name) {
   if (start.substr(0, 512).find('\0') != kNowhere) {
     fail(
-        "{} is not UTF-8 text: it has zero bytes. schuss reads CSV, JSON Lines, LIBSVM and VW text, plain or in gzip "
-        "or zstd",
+        "{} is not text: it has zero bytes. schuss reads CSV, JSON Lines, LIBSVM and VW text, plain or in gzip or zstd",
         printable(name));
   }
+  start = trim(start);
+  if (start.starts_with('[') && looks_like_json(start.substr(1))) {
+    fail("{} is one JSON array. Make it JSON Lines, with an object on each line, as jq -c '.[]' does", printable(name));
+  }
+  const std::string tag = lower_case(start.substr(0, 9));
+  if (tag.starts_with("<?xml") || tag.starts_with("<html") || tag == "<!doctype")
+    fail("{} is a web page or XML, not a table. Save it as CSV, or download the raw file", printable(name));
 }
 
 size_t sniff(std::string_view start, bool is_whole, const Options& options, std::optional<Format> expected,

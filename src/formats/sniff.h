@@ -3,6 +3,7 @@
 #include <optional>
 #include <string_view>
 
+#include "formats/byte_stream.h"
 #include "formats/source.h"
 
 namespace schuss {
@@ -12,7 +13,8 @@ namespace schuss {
 size_t sniff(std::string_view start, bool is_whole, const Options& options, std::optional<Format> expected,
              Source& source);
 
-/// Refuses bytes that are no text, naming what they are.
+// These refuse what schuss does not read, and name what it is: by its first bytes, and by its first decoded text.
+void check_signature(ByteStream& bytes);
 void check_is_text(std::string_view start, std::string_view name);
 
 }  // namespace schuss

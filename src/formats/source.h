@@ -29,6 +29,7 @@ enum class Pace : uint8_t {
 struct Source {
   std::string name;
   Format format = Format::kCsv;
+  std::string encoding;  ///< Where its start was converted to UTF-8.
 
   // Tables
   char separator = ',';
@@ -68,6 +69,7 @@ struct Chunk {
   std::vector<Slice> slices;
   size_t slice_bytes = 0;  ///< About as many as their rows would take as text.
   bool is_first = false;   ///< Of its source.
+  bool is_ascii = false;   ///< Otherwise it may or may not be.
   uint64_t index = 0;      ///< Among all chunks.
   uint64_t input_position = 0;
 

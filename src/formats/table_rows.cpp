@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "formats/cells.h"
+#include "formats/unicode.h"
 
 namespace schuss {
 
@@ -20,6 +21,7 @@ void TableRows::cut(const Chunk& chunk, const Binding& binding, const OnBadRow& 
   }
   picks_.resize(static_cast<size_t>(pick - picks_.data()));
   if (binding.header_fits_rows) reject_headers(*chunk.source, on_bad_row);
+  if (!chunk.is_ascii && !is_utf8(chunk.text())) reject_other_encodings(binding.width, on_bad_row);
   if (cuts_.open_quote) {
     on_bad_row(text_ + cuts_.cuts.back() + 1, fmt::format("column {}", cuts_.cuts.size() - cuts_.line_starts.back()),
                "a quote opens here and never closes. Close it");
@@ -33,6 +35,19 @@ void TableRows::reject_headers(const Source& source, const OnBadRow& on_bad_row)
     }
     on_bad_row(raw_cell(pick).data(), "column 1", "the header comes again. Name the files instead of joining them");
     return true;
+  });
+}
+
+void TableRows::reject_other_encodings(size_t width, const OnBadRow& on_bad_row) {
+  std::erase_if(picks_, [&](const uint32_t pick) {
+    for (uint32_t column = 0; column < width; ++column) {
+      if (is_utf8(raw_cell(pick + column))) continue;
+      on_bad_row(
+          raw_cell(pick + column).data(), fmt::format("column {}", column + 1),
+          "the cell is not UTF-8, as which this file is read. Save all of it in one encoding, or pass --encoding");
+      return true;
+    }
+    return false;
   });
 }
 

@@ -29,6 +29,7 @@ class TableRows {
  private:
   bool is_row(uint32_t first, uint32_t end, size_t width, const OnBadRow& on_bad_row) const;
   void reject_headers(const Source& source, const OnBadRow& on_bad_row);
+  void reject_other_encodings(size_t width, const OnBadRow& on_bad_row);
 
   const char* text_ = nullptr;
   bool doubts_quotes_ = false;

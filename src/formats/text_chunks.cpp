@@ -7,6 +7,7 @@
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "data/input_limits.h"
+#include "formats/decoded_stream.h"
 #include "formats/file_parts.h"
 #include "formats/sniff.h"
 #include "formats/sniff_table.h"
@@ -18,8 +19,9 @@ namespace {
 class TextChunks : public ChunkStream {
  public:
   TextChunks(std::unique_ptr<ByteStream> bytes, const ReadRequest& request)
-      : stream_(std::move(bytes)), source_(std::make_shared<Source>()) {
+      : stream_(std::move(bytes)), text_(*stream_, request.options.encoding), source_(std::make_shared<Source>()) {
     source_->name = stream_->name();
+    check_signature(*stream_);
     read_more(rest_, kChunkBytes);
     if (stream_->is_live()) wait_for_first_row(request);
     if (text_of(rest_).starts_with("\xef\xbb\xbf")) drop_start(3);
@@ -33,6 +35,7 @@ class TextChunks : public ChunkStream {
       read_more(rest_, rest_.size());
     drop_start(sniff(text_of(rest_).substr(0, text_of(rest_).rfind('\n') + 1), ended_, request.options,
                      request.expected, *source_));
+    source_->encoding = text_.converted_from();
     if (request.part && !rest_.empty()) keep_only(*request.part);
   }
 
@@ -62,6 +65,7 @@ class TextChunks : public ChunkStream {
     std::copy_n(chunk.bytes.data() + whole, rest_.size(), rest_.data());
     chunk.bytes.resize(whole);
     if (source_->is_aligned) squeeze_blanks(chunk.bytes);
+    chunk.is_ascii = text_.is_ascii();
     if (whole == 0) is_first_ = std::exchange(chunk.is_first, false);
     return whole > 0 || !ended_;
   }
@@ -75,11 +79,18 @@ class TextChunks : public ChunkStream {
 
   /// The first part has the header, however short it is.
   void keep_only(ByteRange part) {
+    if (!source_->encoding.empty()) {  // places in the text are not those in the file
+      if (part.has_middle_of(stream_->file().size().value_or(0))) return;
+      rest_.clear();
+      ended_ = true;
+      return;
+    }
     const auto cut_at = [&](uint64_t offset) {
       return offset == 0 ? dropped_ : record_start_after(stream_->file(), std::max(offset, dropped_), *source_);
     };
     const uint64_t first = cut_at(part.first);
     stream_->keep_only(first, std::max(first, cut_at(part.end)));
+    text_.forget_unread();
     rest_.clear();
     ended_ = false;
     is_first_ = part.first == 0;
@@ -111,7 +122,7 @@ class TextChunks : public ChunkStream {
     if (ended_) return;
     const size_t before = bytes.size();
     bytes.resize(before + count);
-    const size_t got = stream_->read(std::span(bytes).subspan(before));
+    const size_t got = text_.read(std::span(bytes).subspan(before));
     bytes.resize(before + got);
     if (source_->lone_returns) std::replace(bytes.begin() + static_cast<ptrdiff_t>(before), bytes.end(), '\r', '\n');
     if (stream_->was_stopped() && is_first_) throw Interrupted("interrupted");
@@ -120,6 +131,7 @@ class TextChunks : public ChunkStream {
   }
 
   std::unique_ptr<ByteStream> stream_;
+  DecodedStream text_;
   std::shared_ptr<Source> source_;
   Buffer<char> rest_;
   uint64_t dropped_ = 0;

@@ -50,6 +50,7 @@ void FirstRows::begin(const Source& source) {
   label_ = outline_.with_role(Role::kLabel).front();
   source_ = {.name = source.name,
              .format = source.format,
+             .encoding = source.encoding,
              .point = source.point,
              .title_lines = source.title_lines,
              .first_record = source.first_record,

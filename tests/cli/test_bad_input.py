@@ -121,13 +121,13 @@ def test_a_second_header_is_no_row(schuss, cells, mode):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("a,y\n1,2\n".encode("utf-16"), "UTF-16"),
-        ("a,y\n1,2\n".encode("utf-16-le"), "not UTF-8"),
+        (bytes(range(256)), "not text"),
+        (b"\n<!DOCTYPE html>\n<p>a,y</p>\n", "web page"),
         (b'{\n  "a": 1,\n  "y": 2\n}\n', "JSON Lines"),
-        (b'[{"a": 1, "y": 2}]\n', "JSON"),
+        (b'[\n  {"a": 1, "y": 2}\n]\n', "JSON array"),
         (b"PK\x03\x04....", "zip"),
     ],
-    ids=["utf-16", "utf-16 without a mark", "json on many lines", "json", "zip"],
+    ids=["binary", "html", "json on many lines", "json", "zip"],
 )
 def test_other_kinds_of_file_are_refused_by_name(schuss, content, cause):
     assert cause in schuss.fails("train", schuss.write("data.csv", content), "--label", "y")
