@@ -3,6 +3,7 @@ include(cmake/compiler.cmake)
 project(schuss VERSION 0.1.0 LANGUAGES CXX)
 
 option(SCHUSS_TESTS "Add the target schuss-unit-tests" OFF)
+option(SCHUSS_FUZZ "Instrument everything for the target schuss-fuzz. Needs Clang" OFF)
 option(CMAKE_UNITY_BUILD "Compile each folder as one unit, which halves the time of a full build" ON)
 set(SCHUSS_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 if(NOT CMAKE_BUILD_TYPE)
@@ -22,6 +23,9 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
   $<IF:$<CXX_COMPILER_ID:GNU>,-Wno-restrict,-Wno-deprecated-declarations> -fno-math-errno -fno-trapping-math
   -fno-semantic-interposition)
+if(SCHUSS_FUZZ)
+  set(SCHUSS_SANITIZE address,undefined)
+endif()
 if(SCHUSS_SANITIZE)
   # Compiling takes far longer than the tests do, so only the kernels are optimised, and for fewer instruction sets.
   add_compile_options(-O0 -g1 -fsanitize=${SCHUSS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -36,6 +40,13 @@ if(SCHUSS_SANITIZE)
   set_source_files_properties(src/kernels/factors.cpp src/kernels/loss.cpp src/kernels/update.cpp
     PROPERTIES COMPILE_OPTIONS -fno-sanitize=float-cast-overflow)
   add_link_options(-fsanitize=${SCHUSS_SANITIZE})
+endif()
+if(SCHUSS_FUZZ)
+  # Tracing comparisons would take most of the time, in the loops over weights.
+  add_compile_options(-O1 -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp -DHWY_COMPILE_ONLY_STATIC)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    add_compile_options(-march=haswell -maes)
+  endif()
 endif()
 
 include(cmake/dependencies.cmake)
@@ -76,5 +87,6 @@ if(NOT SKBUILD)
 endif()
 if(SCHUSS_TESTS)
   add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
+  add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
 endif()
 include(cmake/install.cmake)

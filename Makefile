@@ -5,6 +5,9 @@ JOBS ?= $(shell nproc)
 # Further arguments, as in `make bench BENCH=stream` or `make test-release PYTEST="-k resume"`.
 BENCH ?=
 PYTEST ?=
+# For `make fuzz`: the targets, and the seconds of processor time for each.
+FUZZ ?= model packed log json table libsvm vw
+FUZZ_SECONDS ?= 600
 
 export CMAKE_GENERATOR ?= Ninja
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
@@ -15,7 +18,7 @@ CXX_FILES = $(shell find apps bench examples include modules python src tests -n
 RUN_UNIT_TESTS = schuss-unit-tests --gtest_brief=1
 RUN_PYTEST = .venv/bin/pytest --numprocesses=$(JOBS) --dist=loadgroup $(PYTEST)
 
-.PHONY: build python demo test test-release test-asan test-tsan lint lint-format lint-python lint-cpp docs format bench clean
+.PHONY: build python demo test test-release test-asan test-tsan fuzz lint lint-format lint-python lint-cpp docs format bench clean
 # The tools run side by side themselves, and two installs at once would collide.
 .NOTPARALLEL:
 
@@ -57,6 +60,11 @@ test-asan test-tsan: test-%: packages-build packages-test .venv/installed/tests/
 test-asan test-tsan: export ASAN_OPTIONS = exitcode=66
 test-asan test-tsan: export UBSAN_OPTIONS = exitcode=66:print_stacktrace=1
 test-asan test-tsan: export TSAN_OPTIONS = exitcode=66:halt_on_error=1
+
+fuzz: packages-build packages-test
+	$(CONFIGURE) -B build/fuzz $(WITH_CLANG) -DSCHUSS_FUZZ=ON
+	cmake --build build/fuzz --target schuss-fuzz
+	tests/fuzz/run build/fuzz $(FUZZ_SECONDS) $(FUZZ)
 
 lint: lint-format lint-python lint-cpp
 

@@ -1,8 +1,10 @@
 #include "cli/call.h"
 
 #include <CLI/CLI.hpp>
+#include <sstream>
 
 #include "base/fail.h"
+#include "base/file.h"
 #include "base/quantities.h"
 #include "base/text.h"
 #include "online/stream_setup.h"
@@ -119,7 +121,9 @@ std::optional<Call> parse_call(int argc, const char* const* argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    app.exit(request);
+    std::ostringstream text;
+    app.exit(request, text);
+    File::standard_output().write(text.str());
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";

@@ -5,10 +5,12 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 
 #include "api/paths.h"
 #include "base/fail.h"
 #include "base/file.h"
+#include "base/file_lock.h"
 #include "base/text.h"
 #include "cli/progress_display.h"
 #include "report/json.h"
@@ -20,8 +22,9 @@
 namespace schuss::cli {
 namespace {
 
-void print(std::string_view text) { File::standard_output().write(text); }
-void warn(std::string_view text) { std::fputs(fmt::format("warning: {}\n", text).c_str(), stderr); }
+void print(std::string_view text) { File::standard_output().write_text(text); }
+void tell(std::string_view lines) { std::fputs(printable_lines(lines).c_str(), stderr); }
+void warn(std::string_view text) { tell(fmt::format("warning: {}\n", text)); }
 
 void warn_of_skipped(const RowsLeftOut& left_out) {
   if (left_out.skipped > 0)
@@ -42,13 +45,13 @@ std::atomic<bool>* stop_on_signals() {
 }
 
 Observer observer_for(ProgressDisplay& display) {
-  const auto tell = [&display](std::string_view news) {
+  const auto tell_news = [&display](std::string_view news) {
     display.clear();
-    std::fputs(fmt::format("{}\n", news).c_str(), stderr);
+    tell(fmt::format("{}\n", news));
   };
   return {.on_progress = [&display](const Progress& progress) { display.show(progress); },
           .stop = stop_on_signals(),
-          .on_news = tell};
+          .on_news = tell_news};
 }
 
 std::string files_written(const Options& options) {
@@ -62,7 +65,7 @@ void print_run(const Call& call, const auto& result, const Summary& summary) {
                                    : "The model was not saved. Pass -o FILE to keep it.";
   const std::string text =
       call.json ? to_json(result) : fmt::format("{}\n{}\n{}", to_text(result), saved, files_written(call.options));
-  call.options.predictions == "-" ? static_cast<void>(std::fputs(text.c_str(), stderr)) : print(text);
+  call.options.predictions == "-" ? tell(text) : print(text);
   for (const std::string& warning : summary.warnings) warn(warning);
   if (call.json && !output) warn(saved);
 }
@@ -101,17 +104,21 @@ void run_pack(const Call& call) {
   warn_of_skipped(summary.left_out);
 }
 
+std::vector<std::string> files_read(const Call& call) {
+  std::vector<std::string> files = call.data;
+  std::error_code error;
+  for (const std::string& path :
+       {call.model, call.token_file.value_or(""), call.command == "serve" ? beside(call.model, ".log") : ""}) {
+    if (std::filesystem::exists(path, error)) files.push_back(path);
+  }
+  return files;
+}
+
 void run_predict(const Call& call) {
   const Model model = Model::load(call.model);
-  if (!call.options.output) {
-    File output = File::standard_output();
-    warn_of_skipped(model.predict(call.data, [&](std::string_view text) { output.write(text); }, call.options));
-    return;
-  }
-  check_is_no_input(*call.options.output, call.data);
-  check_is_no_input(*call.options.output, {call.model});
-  AtomicFile output(*call.options.output);
-  warn_of_skipped(model.predict(call.data, [&](std::string_view text) { output.write(text); }, call.options));
+  check_outputs(Command::kPredict, files_read(call), call.options);
+  AtomicFile output(call.options.output.value_or("-"));
+  warn_of_skipped(model.predict(call.data, [&](std::string_view text) { output.write_text(text); }, call.options));
   output.commit();
 }
 
@@ -139,7 +146,7 @@ void run_serve(const Call& call) {
   const server::Console console{
       .announce =
           [&](std::string_view address) { print(fmt::format("Serving {} on {}\n", printable(call.model), address)); },
-      .tell = [](std::string_view news) { std::fputs(fmt::format("{}\n", news).c_str(), stderr); }};
+      .tell = [](std::string_view news) { tell(fmt::format("{}\n", news)); }};
   server::serve(call.model, call.options, serving, console, *stop_on_signals());
 }
 
@@ -164,6 +171,8 @@ void run_as_rank(const Call& call) {
 }  // namespace
 
 void run(const Call& call) {
+  // With -o, predict prints nothing.
+  if (call.command != "predict" || !call.options.output) check_standard_output(files_read(call), call.options);
   if (is_one_of_many_ranks()) return run_as_rank(call);
   if (call.command == "train") run_train(call, nullptr);
   if (call.command == "curve") run_study(call, curve);

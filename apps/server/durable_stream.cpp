@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/hash.h"
+#include "base/sealed_file.h"
 #include "base/text.h"
 #include "online/stream_setup.h"
 #include "train/settings.h"
@@ -105,7 +106,7 @@ void DurableStream::load(uint64_t most_entries) {
 
   ServerMark mark;
   if (const std::string stored = std::exchange(stream_->bookmark().server, {}); !stored.empty())
-    ArchiveReader{stored}(mark);
+    unpacking(path_, [&] { ArchiveReader{stored}(mark); });
   keys_ = {};
   for (const UsedKey& key : mark.keys) keys_.add(key);
   if (goes_on) return replay(most_entries);
@@ -121,17 +122,22 @@ void DurableStream::replay(uint64_t most_entries) {
   log_id_ = log_->header().id;
   replayed_rows_ = 0;
   std::optional<std::pair<uint64_t, std::string>> failure;
+  const auto fail_to_replay = [&](uint64_t entry, std::string_view reason) {
+    fail("request {} of {} cannot be learned again: {}", with_commas(entry + 1), printable(log_path_), reason);
+  };
   log_->replay(most_entries, [&](std::string_view note_bytes, std::string_view body) {
-    if (failure) {
-      fail("request {} of {} cannot be learned again: {}", with_commas(failure->first + 1), printable(log_path_),
-           failure->second);
-    }
+    if (failure) fail_to_replay(failure->first, failure->second);
     Note note;
-    ArchiveReader{note_bytes}(note);
+    unpacking(log_path_, [&] {
+      ArchiveReader{note_bytes}(note);
+      expect_well_formed(note.format <= Format::kJsonl);
+    });
     try {
       replayed_rows_ += apply({note.format, body}, {}, [](uint64_t) {});
     } catch (const Divergence& error) {
       failure.emplace(log_->entries(), error.what());
+    } catch (const Error& error) {
+      fail_to_replay(log_->entries(), error.what());
     }
     for (const UsedKey& key : note.keys) keys_.add(key);
   });

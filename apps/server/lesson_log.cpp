@@ -1,5 +1,6 @@
 #include "server/lesson_log.h"
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 
@@ -51,7 +52,7 @@ LessonLog LessonLog::open(const std::string& path, bool writes) {
   Buffer<char> bytes;
   frames.read_frame(bytes);
   Header header;
-  ArchiveReader({bytes.data(), bytes.size()})(header);
+  unpacking(path, [&] { ArchiveReader({bytes.data(), bytes.size()})(header); });
   return {std::move(file), std::move(header), offset};
 }
 
@@ -68,7 +69,8 @@ uint64_t LessonLog::replay(uint64_t most, const std::function<void(std::string_v
     EntryHead head{};
     const bool has_head = file_.read_some_at(end_, raw_bytes(head)) == sizeof head && end_ + sizeof head <= size &&
                           head.own_hash == hash_of(head, end_);
-    const bool is_whole = has_head && head.note_size + head.body_size <= size - end_ - sizeof head;
+    const bool is_whole = has_head && std::max({head.note_size, head.body_size, head.note_size + head.body_size}) <=
+                                          size - end_ - sizeof head;
     if (is_whole) file_.read_at(end_ + sizeof head, {scratch(bytes, head.note_size + head.body_size), bytes.size()});
     const std::string_view contents(bytes.data(), bytes.size());
     if (!is_whole ||

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace schuss::server {
 namespace {
@@ -40,8 +41,11 @@ std::string RequestCounts::text() const {
 }
 
 std::string metric_text(std::string_view name, std::string_view help, double value) {
+  const std::string number = std::isnan(value)   ? "NaN"
+                             : std::isinf(value) ? (value > 0 ? "+Inf" : "-Inf")
+                                                 : fmt::format("{}", value);
   return heading_of(name, name.ends_with("_total") ? "counter" : "gauge", help) +
-         fmt::format("schuss_{} {}\n", name, value);
+         fmt::format("schuss_{} {}\n", name, number);
 }
 
 }  // namespace schuss::server

@@ -30,10 +30,6 @@ constexpr bool takes_classes(Loss loss) {
   return loss == Loss::kLogistic || loss == Loss::kSoftmax || loss == Loss::kHinge;
 }
 
-inline constexpr uint64_t kMostRank = 1000;
-inline constexpr uint64_t kMostHiddenLayers = 16;
-inline constexpr uint64_t kMostHiddenUnits = 16384;
-
 /// Every setting of every command. What is left unset, schuss chooses. docs/options.md describes each.
 struct Options {
   // Reading

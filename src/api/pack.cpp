@@ -10,7 +10,7 @@ namespace schuss {
 Summary pack(const Data& data, const Options& options, const Observer& observer) {
   check_options(options, Command::kPack);
   if (!options.output) fail<UsageError>("name the file of packed rows with -o");
-  check_is_no_input(*options.output, data.paths());
+  check_outputs(Command::kPack, data.paths(), options);
   AtomicFile output(*options.output);
   Session session(options, observer);
   Input input(data, options, observer.stop);

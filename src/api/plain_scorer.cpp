@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "data/input_limits.h"
+#include "base/input_limits.h"
 #include "formats/binding.h"
 
 namespace schuss {

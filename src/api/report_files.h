@@ -13,7 +13,6 @@ namespace schuss {
 /// The files of --trace and --report. They are opened at once, so that a wrong path costs no training.
 class ReportFiles {
  public:
-  /// Throws UsageError if one would replace an input, the model or the other.
   ReportFiles(Command command, const Data& data, const Options& options);
 
   /// `model` is null after a divergence.

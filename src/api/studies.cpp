@@ -1,5 +1,6 @@
 #include "schuss/studies.h"
 
+#include "api/paths.h"
 #include "api/report_files.h"
 #include "study/learning_curve.h"
 #include "study/line_up.h"
@@ -9,6 +10,7 @@ namespace schuss {
 namespace {
 
 auto run_study(Command command, const Data& data, const Options& options, const Observer& observer, const auto& study) {
+  check_outputs(command, data.paths(), options);
   ReportFiles reports(command, data, options);
   Session session(options, observer);
   Input input(data, session.options(), observer.stop);

@@ -7,7 +7,7 @@
 #include "api/report_files.h"
 #include "base/archive.h"
 #include "base/fail.h"
-#include "base/file_lock.h"
+#include "base/sealed_file.h"
 #include "base/text.h"
 #include "formats/files.h"
 #include "formats/inference.h"
@@ -43,8 +43,10 @@ Resumption read_resumption(const Data& data, Options& options, std::string& star
     adopt_checkpoint_options(file.run->options, options);
     start = std::move(file.run->start);
     if (!start.empty()) {
-      ArchiveReader{start}(resumption.start.emplace());
-      resumption.start->check();
+      unpacking(*options.resume, [&] {
+        ArchiveReader{start}(resumption.start.emplace());
+        resumption.start->check();
+      });
     }
     options.stream = options.stream || file.run->is_stream;
     resumption.run = std::move(file.run);
@@ -64,19 +66,8 @@ void warn_of_unused_checkpoint(Session& session, const Resumption& resumption) {
   const std::string checkpoint = session.options().resume.value_or("") + ".checkpoint";
   std::error_code error;
   if (!resumption.start || resumption.run || !std::filesystem::exists(checkpoint, error)) return;
-  session.warn("Went on from the finished model. To finish the interrupted run instead, pass --resume {}.",
-               printable(checkpoint));
-}
-
-void check_predictions_path(const Data& data, const Options& options) {
-  if (options.predictions == "-") return;
-  std::vector<std::string> taken = data.paths();
-  for (const auto& path : {options.validate, options.resume, options.output}) {
-    std::error_code error;
-    if (path && std::filesystem::exists(*path, error)) taken.push_back(*path);
-  }
-  if (options.predictions == options.output) fail<UsageError>("--predictions and -o name the same file");
-  check_is_no_input(options.predictions.value_or(""), taken);
+  session.warn("Went on from the finished model. To finish the interrupted run instead, pass {}.",
+               typed_option("resume", checkpoint));
 }
 
 std::string advice_for_divergence(const Options& options) {
@@ -95,7 +86,7 @@ std::string advice_for_divergence(const Options& options) {
   }
   // Before learning begins, the state to keep is the one that the run started from.
   if (!session.has_checkpoint()) session.save_checkpoint(nullptr, resumption.run.value_or(RunState{}));
-  fail<Interrupted>("interrupted. To go on, run the same command with --resume {}", printable(*path));
+  fail<Interrupted>("interrupted. To go on, run the same command with {}", typed_option("resume", *path));
 }
 
 void adapt_to_cluster(const RemoteRows& remote, const Resumption& resumption, Options& options) {
@@ -120,15 +111,9 @@ Training train_on(RemoteRows* remote, const Data& data, const Options& given_opt
   if (!resumption.run || resumption.run->progress.empty()) options.stream = is_stream(data, options);
   check_options(options, Command::kTrain);
   if (options.validate) list_files({*options.validate});  // a stream reads it last, when its own rows are gone
-  std::optional<AtomicFile> output;                       // opened first, so that a wrong path costs no training
-  if (options.output) {
-    std::vector<std::string> inputs = data.paths();
-    if (options.validate) inputs.push_back(*options.validate);
-    check_is_no_input(*options.output, inputs);
-    FileLock::check_is_free(*options.output);
-    output.emplace(*options.output);
-  }
-  if (options.predictions) check_predictions_path(data, options);
+  check_outputs(Command::kTrain, data.paths(), options);
+  std::optional<AtomicFile> output;  // opened first, so that a wrong path costs no training
+  if (options.output) output.emplace(*options.output);
   if (options.follow && (data.paths().empty() || !std::filesystem::is_regular_file(data.paths().back())))
     fail<UsageError>("--follow needs a file that exists. A pipe is followed without it");
   ReportFiles reports(Command::kTrain, data, options);
@@ -145,6 +130,9 @@ Training train_on(RemoteRows* remote, const Data& data, const Options& given_opt
         options.stream ? train_on_stream(session, input, resumption) : train_on_stored_rows(session, input, resumption);
   } catch (const Interrupted&) {
     explain_interruption(session, resumption);
+  } catch (const Malformed& error) {
+    if (!options.resume) throw;
+    fail_damaged(*options.resume, error.what());
   } catch (const Divergence& divergence) {
     summary.stop_reason = "diverged";
     summary.seconds = session.seconds();

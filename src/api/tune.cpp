@@ -40,13 +40,9 @@ void add_new(const std::vector<std::string>& lines, std::vector<std::string>& to
 
 Tuned tune(const Data& data, const Options& options, const Observer& observer) {
   check_options(options, Command::kTune);
+  check_outputs(Command::kTune, data.paths(), options);
   std::optional<AtomicFile> output;  // opened first, so that a wrong path costs no search
-  if (options.output) {
-    std::vector<std::string> inputs = data.paths();
-    if (options.validate) inputs.push_back(*options.validate);
-    check_is_no_input(*options.output, inputs);
-    output.emplace(*options.output);
-  }
+  if (options.output) output.emplace(*options.output);
   ReportFiles reports(Command::kTune, data, options);
   Session session(options, observer);
   SearchResult found;

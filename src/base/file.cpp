@@ -5,11 +5,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <random>
 #include <system_error>
+#include <tuple>
+#include <utility>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -22,6 +25,12 @@ constexpr mode_t kOrdinary = 0666;
 
 std::string unique_name(const std::string& stem) { return fmt::format("{}.{:08x}.tmp", stem, std::random_device()()); }
 std::string folder_of(const std::string& path) { return std::filesystem::path(path).parent_path().string(); }
+
+/// The shell has opened it, and has said whether it is to be emptied.
+bool names_a_descriptor(std::string_view path) {
+  return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/fd/");
+}
 
 }  // namespace
 
@@ -38,10 +47,6 @@ File::File(int descriptor, std::string name, std::string_view action)
 File File::open(const std::string& path) {
   if (path == "-") return {fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input", "read"};
   return {::open(path.c_str(), O_RDONLY | O_CLOEXEC), path, "read"};
-}
-
-File File::create(const std::string& path) {
-  return {::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kOrdinary), path, "write"};
 }
 
 File File::open_to_change(const std::string& path) { return {::open(path.c_str(), O_RDWR | O_CLOEXEC), path, "write"}; }
@@ -121,9 +126,15 @@ void File::read_at(uint64_t offset, std::span<char> into) const {
 void File::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
-    if (count < 0) fail_to("write");
-    bytes.remove_prefix(static_cast<size_t>(count));
+    if (count < 0 && errno != EAGAIN) fail_to("write");
+    bytes.remove_prefix(static_cast<size_t>(std::max<ssize_t>(count, 0)));
+    // Any process that shares a pipe can make it non-blocking for all.
+    if (pollfd request{.fd = descriptor_, .events = POLLOUT, .revents = 0}; count < 0) poll(&request, 1, -1);
   }
+}
+
+void File::write_text(std::string_view lines) {
+  isatty(descriptor_) != 0 ? write(printable_lines(lines)) : write(lines);
 }
 
 void File::write_at(uint64_t offset, std::string_view bytes) {
@@ -143,17 +154,30 @@ void File::sync() {
   if (fdatasync(descriptor_) != 0) fail_to("write");
 }
 
+std::string behind_links(const std::string& path) {
+  std::error_code error;
+  std::filesystem::path target = std::filesystem::absolute(path, error);
+  for (std::error_code none;
+       !error && std::filesystem::is_symlink(target, none) && !std::filesystem::exists(target, error);)
+    target = target.parent_path() / std::filesystem::read_symlink(target, none);
+  if (!error) target = std::filesystem::weakly_canonical(target, error);
+  if (error) fail("cannot write {}: {}", printable(path), error.message());
+  return target.string();
+}
+
 AtomicFile::AtomicFile(const std::string& path) : file_(open(path)) {}
 
 File AtomicFile::open(const std::string& path) {
+  if (path == "-") return File::standard_output();
+  if (path.find('\0') != std::string::npos) fail<UsageError>("the path {} has a null character", in_quotes(path));
   struct stat old{};
   const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) return {::open(path.c_str(), O_WRONLY | O_CLOEXEC), path, "write"};
+  if (exists && (!S_ISREG(old.st_mode) || names_a_descriptor(path)))
+    return {::open(path.c_str(), O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC), path, "write"};
+  // A rename would replace even a file that its owner has protected.
+  if (exists && faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) return {-1, path, "write"};
 
-  // Following links first keeps a link to the model a link.
-  std::error_code error;
-  target_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error).string();
-  if (error) fail("cannot write {}: {}", printable(path), error.message());
+  target_ = behind_links(path);
   draft_ = unique_name(folder_of(target_) + "/.schuss");
   // A file without a name leaves nothing behind after a kill. Network file systems lack them.
   int descriptor = ::open(folder_of(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kOrdinary);
@@ -161,7 +185,10 @@ File AtomicFile::open(const std::string& path) {
     descriptor = ::open(draft_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kOrdinary);
     draft_exists_ = descriptor >= 0;
   }
-  if (descriptor >= 0 && exists) fchmod(descriptor, old.st_mode & 0777);
+  if (descriptor >= 0 && exists) {  // as far as this user may
+    std::ignore = fchown(descriptor, geteuid() == 0 ? old.st_uid : geteuid(), old.st_gid);
+    fchmod(descriptor, old.st_mode & 0777);
+  }
   return {descriptor, path, "write"};
 }
 
@@ -179,7 +206,11 @@ void AtomicFile::commit() {
   }
   if (rename(draft_.c_str(), target_.c_str()) != 0) file_.fail_to("replace");
   draft_exists_ = false;
-  fsync(File::open(folder_of(target_)).descriptor_);  // the new name survives a power cut too
+  // The new name must survive a power cut too, where the folder can be read and its file system can promise that.
+  const int folder = ::open(folder_of(std::exchange(target_, {})).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return;
+  const File closer(folder, file_.name_, "write");
+  if (fsync(closer.descriptor_) != 0 && errno != EINVAL) closer.fail_to("write");
 }
 
 void write_file(const std::string& path, std::string_view bytes) {

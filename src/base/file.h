@@ -13,8 +13,6 @@ class File {
  public:
   /// "-" is standard input.
   static File open(const std::string& path);
-  /// Empties it if it exists.
-  static File create(const std::string& path);
   /// An existing one, to read and to write at any place.
   static File open_to_change(const std::string& path);
   static File standard_output();
@@ -41,6 +39,8 @@ class File {
   size_t read_some_at(uint64_t offset, std::span<char> into) const;
   void read_at(uint64_t offset, std::span<char> into) const;
   void write(std::string_view bytes);
+  /// Whole lines with users' text in them, which a terminal gets in printable form.
+  void write_text(std::string_view lines);
   void write_at(uint64_t offset, std::string_view bytes);
   void resize(uint64_t size);
   /// Sends the bytes from there on towards the disk, so that sync() has less to wait for.
@@ -57,21 +57,27 @@ class File {
   std::string name_;
 };
 
+/// The absolute path at which a write would arrive. Nothing need be there yet.
+std::string behind_links(const std::string& path);
+
 /// Output that replaces its path in one step, once it is whole and on disk. Without commit() it leaves nothing.
 class AtomicFile {
  public:
+  /// "-" is standard output. That, a pipe, a device and an open descriptor such as /dev/fd/3 are written in place.
   explicit AtomicFile(const std::string& path);
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
 
   void write(std::string_view bytes) { file_.write(bytes); }
+  void write_text(std::string_view lines) { file_.write_text(lines); }
+  /// Later writes go to the file in its new place.
   void commit();
 
  private:
   File open(const std::string& path);
 
-  std::string target_;  // empty for a device or a pipe, which is written in place
+  std::string target_;  // empty for what is written in place
   std::string draft_;   // the name before the rename
   bool draft_exists_ = false;
   File file_;

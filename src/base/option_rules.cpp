@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "base/fail.h"
+#include "base/input_limits.h"
 #include "base/text.h"
 #include "schuss/options.h"
 
@@ -20,14 +21,14 @@ void refuse_if(bool condition, std::string_view message) {
 }
 
 void check_ranges(const Options& options) {
-  check_range("bits", options.bits, 1, 30);
-  check_range("knots", options.knots, 1, 255);
+  check_range("bits", options.bits, 1, kMostBits);
+  check_range("knots", options.knots, 1, kMostKnots);
   for (const std::string& cross : options.cross) {
-    const auto commas = std::ranges::count(cross, ',');
-    refuse_if(commas < 1 || commas > 3,
+    const size_t sides = split(cross, ',').size();
+    refuse_if(sides < 2 || sides > kMostCrossSides,
               "--cross takes two to four names with commas between, such as --cross city,hour");
   }
-  check_range("ngrams", options.ngrams, 1, 8);
+  check_range("ngrams", options.ngrams, 1, kMostWordsInToken);
   check_range("quantile", options.quantile, 0.0001, 0.9999);
   check_range("huber-delta", options.huber_delta, 1e-30, 1e30);
   check_range("rank", options.rank, 1, kMostRank);
@@ -41,9 +42,9 @@ void check_ranges(const Options& options) {
   check_range("decay", options.decay, 1e-30, 1e30);
   check_range("passes", options.passes, 1, 1'000'000'000);
   check_range("window", options.window, 1, 100'000'000);
-  check_range("shards", options.shards, 1, 65536);
-  check_range("merges", options.merges, 1, 1'000'000);
-  check_range("threads", options.threads, 1, 1024);
+  check_range("shards", options.shards, 1, kMostShards);
+  check_range("merges", options.merges, 1, kMostMerges);
+  check_range("threads", options.threads, 1, kMostThreads);
   refuse_if(options.memory && *options.memory < 1024,
             "--memory is in bytes unless it has a unit. Write a size such as 512M");
   const std::string separator = options.separator.value_or("tab");

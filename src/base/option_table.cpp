@@ -236,8 +236,9 @@ constexpr std::array kTable = {
                            set_time<&Options::time>),
     option<&Options::threads>("threads", "N", kResources, kAll,
                               "Default: one for each core. The result is the same for any number."),
-    option<&Options::memory>("memory", "SIZE", kResources, kParsers,
-                             "A budget such as 512M. Rows beyond it go to TMPDIR. Default: half the memory.",
+    option<&Options::memory>("memory", "SIZE", kResources, kLearners,
+                             "A budget such as 512M. Stored rows beyond it go to TMPDIR, and a stream fails if its "
+                             "weights outgrow it. Default: half the memory.",
                              set_size<&Options::memory>),
     option<&Options::device>(
         "device", "NAME", kResources, kTrain,

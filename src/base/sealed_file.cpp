@@ -56,20 +56,21 @@ void FrameReader::read_frame(Buffer<char>& bytes) {
   }
   uint64_t checksum = 0;
   read_exactly(bytes_of(checksum));
-  if (checksum != hash_bytes({bytes.data(), bytes.size()}, position_++)) fail_damaged("its checksum does not match");
+  if (checksum != hash_bytes({bytes.data(), bytes.size()}, position_++))
+    fail_damaged(name_, "its checksum does not match");
 }
 
 void FrameReader::expect_end() {
   char extra = 0;
-  if (read_(bytes_of(extra)) != 0) fail_damaged("there are bytes after its end");
+  if (read_(bytes_of(extra)) != 0) fail_damaged(name_, "there are bytes after its end");
 }
 
 void FrameReader::read_exactly(std::span<char> into) {
-  if (read_(into) != into.size()) fail_damaged("it is cut short");
+  if (read_(into) != into.size()) fail_damaged(name_, "it is cut short");
 }
 
-void FrameReader::fail_damaged(std::string_view symptom) const {
-  fail("{} is damaged: {}. Restore it from a copy or make it again", printable(name_), symptom);
+void fail_damaged(std::string_view name, std::string_view symptom) {
+  fail("{} is damaged: {}. Restore it from a copy or make it again", printable(name), symptom);
 }
 
 }  // namespace schuss

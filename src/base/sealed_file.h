@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/archive.h"
 #include "base/buffer.h"
 
 namespace schuss {
@@ -26,6 +27,17 @@ using ReadBytes = std::function<size_t(std::span<char>)>;
 void write_envelope(const FileKind& kind, const WriteBytes& write);
 void write_frame(std::string_view bytes, uint64_t position, const WriteBytes& write);
 
+[[noreturn]] void fail_damaged(std::string_view name, std::string_view symptom);
+
+/// Runs what reads the contents of a stored file, and names the file if they make no sense.
+auto unpacking(std::string_view name, const auto& read) {
+  try {
+    return read();
+  } catch (const Malformed& error) {
+    fail_damaged(name, error.what());
+  }
+}
+
 class FrameReader {
  public:
   /// Reads and checks the kind and the version. Every error names the file.
@@ -33,7 +45,6 @@ class FrameReader {
 
   void read_frame(Buffer<char>& bytes);
   void expect_end();
-  [[noreturn]] void fail_damaged(std::string_view symptom) const;
 
  private:
   void read_exactly(std::span<char> into);

@@ -27,8 +27,14 @@ std::string join(std::span<const std::string> items, std::string_view separator,
 std::optional<double> to_number(std::string_view text);
 std::optional<uint64_t> to_whole_number(std::string_view text);
 
-/// Users' text with control characters spelled out, so that it cannot drive a terminal.
+/// Users' text with control characters and bytes that are not UTF-8 spelled out, so that it cannot drive a terminal.
 std::string printable(std::string_view text);
+/// The same, but lines stay lines.
+std::string printable_lines(std::string_view text);
+/// Users' text as one word of a shell, and printable.
+std::string shell_word(std::string_view text);
+/// An option as it would be typed, such as --label 'net price'.
+std::string typed_option(std::string_view name, std::string_view value);
 /// Users' text for a message: printable, shortened and in quotes.
 std::string in_quotes(std::string_view text);
 /// Users' text as one cell of CSV. An apostrophe goes before text that a spreadsheet would run as a formula.

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/archive.h"
+
 namespace schuss {
 namespace {
 
@@ -97,6 +99,15 @@ uint64_t RowSample::rank_at(size_t index) const {
   std::vector<Row> rows = rows_;
   std::ranges::nth_element(rows, rows.begin() + static_cast<ptrdiff_t>(index), {}, &Row::rank);
   return rows[index].rank;
+}
+
+void RowSample::check(const RecordCheck& check_record) const {
+  size_t end = 0;
+  for (const Row& row : rows_) {
+    expect_well_formed(row.start == end && row.rank <= highest_rank_);
+    end += check_record(std::span(words_).subspan(end));
+  }
+  expect_well_formed(end == words_.size() && rows_.size() <= std::min<uint64_t>(seen_, most_rows_));
 }
 
 }  // namespace schuss

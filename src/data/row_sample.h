@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/random.h"
 #include "data/dealing.h"
+#include "data/record_check.h"
 #include "data/schema.h"
 #include "kernels/columns.h"
 
@@ -40,6 +41,8 @@ class RowSample {
   size_t size() const { return rows_.size(); }
   bool has_all_rows() const { return rows_.size() == seen_; }
 
+  /// Throws Malformed unless a stored sample makes sense.
+  void check(const RecordCheck& check_record) const;
   void serialize(auto& archive) { archive(seen_, highest_rank_, rows_, words_); }
 
  private:

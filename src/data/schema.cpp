@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/archive.h"
-#include "data/input_limits.h"
+#include "base/input_limits.h"
 
 namespace schuss {
 
@@ -67,7 +67,11 @@ void Schema::check() const {
   expect_well_formed(format <= Format::kVw && (format == Format::kCsv || columns.size() == 1));
   expect_well_formed(with_role(Role::kLabel).size() == 1 && with_role(Role::kWeight).size() <= 1);
   expect_well_formed(ngrams >= 1 && ngrams <= kMostWordsInToken && (format == Format::kVw || namespaces.empty()));
-  for (const Column& column : columns) expect_well_formed(column.role <= Role::kDate && std::isfinite(column.origin));
+  expect_well_formed(columns.size() <= kMostColumns + 1 && namespaces.size() <= kMostNamespaces);
+  for (const Column& column : columns) {
+    expect_well_formed(column.role <= Role::kDate && std::abs(column.origin) <= 2 * double{kLargestNumber} &&
+                       column.date_order <= DateOrder::kMonthFirst);
+  }
 }
 
 }  // namespace schuss

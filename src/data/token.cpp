@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "base/archive.h"
+#include "base/input_limits.h"
 
 namespace schuss {
 
 void TokenList::add(uint64_t key, uint32_t field, std::string_view text) {
-  constexpr size_t kLongestName = 256;  // the key stands for all of the text; the name is for people
   keys_.push_back(key);
   fields_.push_back(field);
-  texts_ += text.substr(0, kLongestName);
+  texts_ += text.substr(0, kLongestNameBytes);  // the key stands for all of the text, and the name is for people
   ends_.push_back(texts_.size());
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/archive.h"
-#include "data/input_limits.h"
+#include "base/input_limits.h"
 
 namespace schuss {
 namespace {
@@ -94,10 +94,20 @@ bool Vocabulary::would_hash(unsigned bits) const {
 
 size_t Vocabulary::slots() const { return hashes_ ? size_t{first_hashed_} + hashed().count : own_slots(); }
 
+void Vocabulary::check(const Schema& schema) const {
+  expect_well_formed(fields() == schema.columns.size() && first_named_ == Vocabulary(schema, 1).first_named_);
+}
+
+void Vocabulary::check_is_for_labels() const {
+  expect_well_formed(fields() == 1 && first_named_ == 1 && !hashes_ && crossed_ == 0 && names_in(0) == names_.size());
+  expect_well_formed(first_hashed_ > kEndlessPool && pool_ > kEndlessPool / 2);
+  for (size_t i = 0; i < names_.size(); ++i) expect_well_formed(dictionary().find(names_.key(i)) == i + 1);
+}
+
 void Vocabulary::restore(const TokenList& frequent) {
   names_.check(fields_.size());
   frequent.check(fields_.size());
-  expect_well_formed(bits_ <= 30 && direct_slots_ >= 1 && direct_slots_ <= first_named_ &&
+  expect_well_formed(bits_ <= kMostBits && direct_slots_ >= 1 && direct_slots_ <= first_named_ &&
                      first_named_ <= kDirectIndices + 1);
   expect_well_formed(first_named_ + names_.size() + crossed_ <= first_hashed_ && first_hashed_ < 3 * kMostWeights);
   expect_well_formed(hashes_ || std::ranges::none_of(fields_, [](const Field& field) { return field.closed != 0; }));

@@ -85,6 +85,9 @@ class Vocabulary {
   /// Name i has the slot first_named() + i.
   const TokenList& names() const { return names_; }
 
+  /// These two throw Malformed unless a stored vocabulary suits its use.
+  void check(const Schema& schema) const;
+  void check_is_for_labels() const;
   void serialize(auto& archive) {
     TokenList frequent = hashed_names_.winners();
     archive(bits_, hashes_, first_named_, first_hashed_, crossed_, pool_, direct_slots_, fields_, names_, frequent);

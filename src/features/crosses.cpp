@@ -7,8 +7,8 @@
 
 #include "base/archive.h"
 #include "base/fail.h"
+#include "base/input_limits.h"
 #include "base/text.h"
-#include "data/input_limits.h"
 
 namespace schuss {
 namespace {
@@ -188,7 +188,8 @@ void Crosses::check(const Layout& layout, size_t table_slots) const {
       expect_well_formed(side < sides.size() && !(cross.is_grid && sides[side].kind == SideKind::kNamespace));
       cells *= sides[side].codes;
     }
-    expect_well_formed(cross.sides.size() >= 2 && size_t{cross.first} + cross.slots <= table_slots);
+    expect_well_formed(cross.sides.size() >= 2 && cross.sides.size() <= kMostCrossSides &&
+                       size_t{cross.first} + cross.slots <= table_slots);
     expect_well_formed(cross.is_grid ? cells == cross.slots : std::has_single_bit(cross.slots));
   }
 }

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/input_limits.h"
 #include "base/pipeline.h"
 #include "base/text.h"
-#include "data/input_limits.h"
 #include "formats/inference.h"
 #include "formats/namespaces.h"
 

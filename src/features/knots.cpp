@@ -1,9 +1,11 @@
 #include "features/knots.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "base/archive.h"
+#include "base/input_limits.h"
 
 namespace schuss {
 
@@ -32,9 +34,11 @@ void Knots::restore() {
   groups_.clear();
   starts_ = steepness_ = {};
   for (const Curve& curve : curves_) {
-    expect_well_formed(curve.points.size() >= 2);
+    expect_well_formed(curve.points.size() >= 2 && curve.points.size() <= kMostKnots + 2);
     index(curve);
   }
+  for (const float steepness : steepness_) expect_well_formed(steepness > 0 && std::isfinite(steepness));
+  for (const float mean : means_) expect_well_formed(mean >= 0 && mean <= 1);
   expect_well_formed(starts_.size() == means_.size());
 }
 

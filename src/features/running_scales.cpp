@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/archive.h"
+
 namespace schuss {
 namespace {
 
@@ -204,6 +206,11 @@ void RunningScales::fix(size_t scaled_slots, Scales& scales, const Target& targe
     scales.entry_limits[slot] = kOrdinary / entry_factors_[slot];
   }
   if (std::ranges::all_of(scales.entry_factors, [](float factor) { return factor == 1; })) scales.entry_factors = {};
+}
+
+void RunningScales::check(const Schema& schema, size_t scaled_slots) const {
+  expect_well_formed(numbers_.size() == schema.layout().numbers && (!scales_entries_ || schema.format != Format::kCsv));
+  expect_well_formed(entry_reaches_.size() <= std::min(scaled_slots, entry_factors_.size()));
 }
 
 }  // namespace schuss

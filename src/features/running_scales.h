@@ -40,6 +40,8 @@ class RunningScales {
   /// Turns a copy of the running scales into those of a model.
   void fix(size_t scaled_slots, Scales& scales, const Target& target, LabelCoding& coding) const;
 
+  /// Throws Malformed unless stored scales suit the model.
+  void check(const Schema& schema, size_t scaled_slots) const;
   void serialize(auto& archive) {
     archive(rows_, is_trained_, numbers_, label_, scales_entries_, entry_factors_, entry_reaches_);
   }

@@ -7,6 +7,7 @@
 
 #include "kernels/rows.h"
 
+#include "base/archive.h"
 #include "base/random.h"
 
 namespace schuss {
@@ -54,6 +55,12 @@ Moments ColumnStatistics::moments(size_t column) const {
   // The values are floats less their origin, so the difference of these doubles keeps enough digits.
   const double mean = sum_[column] / weight;
   return {weight, mean, std::sqrt(std::max(0.0, squares_[column] / weight - mean * mean)), low_[column], high_[column]};
+}
+
+void ColumnStatistics::check() const {
+  for (const std::vector<double>* part : {&weight_, &sum_, &squares_, &low_, &high_})
+    expect_well_formed(part->size() == weight_.size() &&
+                       part->size() >= round_up(layout_.numbers + 1, kernels::kLanes));
 }
 
 void Magnitudes::merge(const Magnitudes& other) {

@@ -31,10 +31,14 @@ class ColumnStatistics {
   Moments label() const { return moments(0); }
   Moments number(size_t index) const { return moments(index + 1); }
 
-  void serialize(auto& archive) { archive(rows_, total_weight_, weight_, sum_, squares_, low_, high_); }
+  void serialize(auto& archive) {
+    archive(rows_, total_weight_, weight_, sum_, squares_, low_, high_);
+    if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) check();
+  }
 
  private:
   Moments moments(size_t column) const;
+  void check() const;
 
   Layout layout_;
   uint64_t rows_ = 0;

@@ -41,6 +41,8 @@ struct Target {
   /// The baseline as a row of scores.
   std::vector<float> baseline_scores() const;
 
+  /// Throws Malformed unless a stored target makes sense. That of a stream may have one class so far.
+  void check() const;
   void serialize(auto& archive) { archive(loss, loss_parameter, classes, centre, scale, sharpness, baseline); }
 };
 
@@ -52,6 +54,8 @@ struct LabelCoding {
   float low = -INFINITY;  ///< Amounts are held within these bounds.
   float high = INFINITY;
 
+  /// Throws Malformed unless a stored coding suits the target.
+  void check(const Target& target) const;
   void serialize(auto& archive) { archive(class_of_code, weight_of_code, weight_factor, low, high); }
 };
 

@@ -230,7 +230,8 @@ bool is_missing_date(std::string_view cell) {
 
 std::string not_a_date(std::string_view cell, std::string_view column, std::optional<DateOrder> order) {
   if (!read_date(cell))
-    return fmt::format("{} is not a date. Correct it, or pass --categorical {}", in_quotes(cell), in_quotes(column));
+    return fmt::format("{} is not a date. Correct it, or pass {}", in_quotes(cell),
+                       typed_option("categorical", column));
   if (!order) {
     return fmt::format(
         "{} could have the day or the month first, and the dates round it do not show which. Pass --date-order dmy or "

@@ -5,8 +5,8 @@
 
 #include "base/fail.h"
 #include "base/hash.h"
+#include "base/input_limits.h"
 #include "base/text.h"
-#include "data/input_limits.h"
 #include "kernels/text_scan.h"
 
 namespace schuss {

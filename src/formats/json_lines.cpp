@@ -3,8 +3,8 @@
 #include <unordered_set>
 
 #include "base/fail.h"
+#include "base/input_limits.h"
 #include "base/text.h"
-#include "data/input_limits.h"
 #include "formats/cell_parser.h"
 #include "formats/json_rows.h"
 

@@ -6,6 +6,7 @@
 #include "base/archive.h"
 #include "base/fail.h"
 #include "base/text.h"
+#include "data/record_check.h"
 #include "formats/binding.h"
 #include "formats/cells.h"
 #include "formats/packed_frame.h"
@@ -45,12 +46,10 @@ class PackedParser : public Parser {
             "the original. Predict from the original",
             printable(source_->name));
       }
-      for (size_t at = 0; at < frame_.words.size(); at += packed_.words(&frame_.words[at])) {
-        const size_t left = frame_.words.size() - at;
-        expect_well_formed(left >= packed_.fixed_words() + (packed_.has_entries ? 1 : 0) &&
-                           left >= packed_.words(&frame_.words[at]));
-        add_record(&frame_.words[at]);
-      }
+      const RecordCheck check{.layout = packed_,
+                              .label_codes = header().schema.label_is_class ? header().labels.names().size() : 0};
+      for (std::span<const uint32_t> rest = frame_.words; !rest.empty();)
+        add_record(std::exchange(rest, rest.subspan(check(rest))).data());
     } catch (const Malformed& error) {
       fail("{} is damaged: {}. Pack it again", printable(source_->name), error.what());
     }
@@ -146,8 +145,6 @@ class PackedParser : public Parser {
     for (const Move& move : numbers_) to[move.to] = shifted(from[move.from], move.shift);
     for (const Move& move : categories_) expect_well_formed(translate(from[move.from], start + move.to));
     for (size_t i = 0; i < namespaces_.size(); ++i) {
-      const auto [first, count] = packed_.entries_in(from, namespaces_[i]);
-      expect_well_formed(first + count <= packed_.entries(from));
       std::copy_n(from + packed_.first_namespace() + 2 * namespaces_[i], 2, to + layout_.first_namespace() + 2 * i);
     }
     if (layout_.has_entries) add_entries(from, start + layout_.fixed_words());

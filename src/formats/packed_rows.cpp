@@ -9,13 +9,12 @@ PackedReader::PackedReader(const std::string& name, ReadBytes read) : frames_(kP
   Buffer<char> bytes;
   frames_.read_frame(bytes);
   auto header = std::make_shared<PackedHeader>();
-  try {
+  unpacking(name, [&] {
     ArchiveReader({bytes.data(), bytes.size()})(*header);
     header->schema.check();
-    expect_well_formed(header->vocabulary.fields() == header->schema.columns.size());
-  } catch (const Malformed& error) {
-    frames_.fail_damaged(error.what());
-  }
+    header->vocabulary.check(header->schema);
+    header->labels.check_is_for_labels();
+  });
   header_ = std::move(header);
 }
 

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "base/input_limits.h"
 #include "base/text.h"
-#include "data/input_limits.h"
 #include "formats/cells.h"
 
 namespace schuss {
@@ -124,7 +124,8 @@ std::optional<float> Parser::to_stored(double value, double origin) {
 }
 
 std::string Parser::remedy_for(const Column& column) {
-  if (column.role == Role::kNumber) return fmt::format("Correct it, or pass --categorical {}", in_quotes(column.name));
+  if (column.role == Role::kNumber)
+    return fmt::format("Correct it, or pass {}", typed_option("categorical", column.name));
   return column.role == Role::kLabel ? "Correct it, or pass --loss softmax if labels are classes" : "Correct it";
 }
 

@@ -1,8 +1,8 @@
 #include "formats/reader.h"
 
 #include "base/fail.h"
+#include "base/input_limits.h"
 #include "base/text.h"
-#include "data/input_limits.h"
 #include "formats/arrays/array_parser.h"
 #include "formats/json_lines.h"
 #include "formats/libsvm_parser.h"
@@ -106,7 +106,13 @@ void Reader::screen_labels(Block& block, const LabelGate& admit_label) {
   std::erase_if(block.open_labels, [&](const OpenLabel& label) {
     if (labels_.dictionary().find(label.key) != 0 || admitted_.contains(label.key)) return false;
     check_class_count(setup_.schema, labels_.names().size() + admitted_.size() + 1);
-    std::optional<std::string> problem = admit_label ? admit_label(label.text) : std::nullopt;
+    std::optional<std::string> problem;
+    if (label.text.size() > kLongestNameBytes) {
+      problem = fmt::format("{} is longer than {} bytes, which is the limit for a class. Check --label",
+                            in_quotes(label.text), kLongestNameBytes);
+    } else if (admit_label) {
+      problem = admit_label(label.text);
+    }
     if (!problem) return !admitted_.insert(label.key).second;
     block.bad_rows.push_back({label.line, fmt::format("column {}", in_quotes(column.name)), std::move(*problem)});
     block.records[label.row] = nullptr;

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "base/fail.h"
+#include "base/input_limits.h"
 #include "base/text.h"
-#include "data/input_limits.h"
 #include "formats/cells.h"
 #include "kernels/pieces.h"
 #include "kernels/text_scan.h"

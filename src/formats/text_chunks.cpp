@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/input_limits.h"
 #include "base/stopwatch.h"
 #include "base/text.h"
-#include "data/input_limits.h"
 #include "formats/decoded_stream.h"
 #include "formats/file_parts.h"
 #include "formats/sniff.h"

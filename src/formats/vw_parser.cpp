@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "data/input_limits.h"
+#include "base/input_limits.h"
 #include "formats/cells.h"
 #include "formats/line_parser.h"
 

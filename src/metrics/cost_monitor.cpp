@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/archive.h"
 #include "kernels/vectors.h"
 
 namespace schuss {
@@ -94,7 +95,7 @@ void CostMonitor::add_stretch(std::span<const float> costs, const float* weights
 
   const uint64_t window = trace_.window;
   ring_.resize(std::min(window, step_rows_ + costs.size()));
-  if (weights != nullptr) ring_weights_.resize(ring_.size());
+  if (weights != nullptr || !ring_weights_.empty()) ring_weights_.resize(ring_.size(), 1);
   for (size_t done = costs.size() > window ? costs.size() - window : 0; done < costs.size();) {
     const size_t at = (step_rows_ + done) % window;
     const size_t count = std::min<uint64_t>(costs.size() - done, window - at);
@@ -138,8 +139,16 @@ void CostMonitor::end_steps(double seconds) {
   }
 }
 
-void CostMonitor::continue_clock() {
+void CostMonitor::restore() {
+  constexpr uint64_t kMostCounted = uint64_t{1} << 56;  // so that nothing wraps round
+  for (const uint64_t stride : {trace_.window, stride_, batch_stride_})
+    expect_well_formed(stride >= 1 && stride < kMostCounted);
+  expect_well_formed(step_rows_ <= rows_ && rows_ < kMostCounted &&
+                     ring_.size() == std::min(trace_.window, step_rows_));
+  expect_well_formed((ring_weights_.empty() || ring_weights_.size() == ring_.size()) &&
+                     (batches_ == 0) == trace_.batches.empty());
   for (const std::vector<TracePoint>* series : {&trace_.steps, &trace_.batches, &trace_.validation}) {
+    for (const TracePoint& point : *series) expect_well_formed(point.rows <= rows_ && std::isfinite(point.seconds));
     if (!series->empty()) earlier_seconds_ = std::max(earlier_seconds_, series->back().seconds);
   }
 }

@@ -36,7 +36,7 @@ class CostMonitor {
   void serialize(auto& archive) {
     archive(trace_, pass_rows_, stride_, batch_stride_, batches_, rows_, step_rows_, unit_, ring_, ring_weights_,
             since_point_, first_pass_, in_first_pass_, last_objective_);
-    if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) continue_clock();
+    if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) restore();
   }
 
  private:
@@ -50,7 +50,7 @@ class CostMonitor {
 
   void add_stretch(std::span<const float> costs, const float* weights);
   void add_to_means(Sum sum);
-  void continue_clock();
+  void restore();
   double moving_average() const;
   TracePoint point(double seconds, double cost, double mean_cost) const;
   void add_point_if_due(double seconds);

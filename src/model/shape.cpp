@@ -2,8 +2,9 @@
 
 #include "base/archive.h"
 #include "base/fail.h"
+#include "base/input_limits.h"
+#include "base/memory_limit.h"
 #include "base/text.h"
-#include "data/input_limits.h"
 
 namespace schuss {
 
@@ -24,13 +25,25 @@ Shape Shape::with_outputs(size_t count) const {
   return shape;
 }
 
-void Shape::check_size() const {
+void Shape::check_size(std::optional<uint64_t> budget) const {
+  // A weight has its state, its average and its copy in the result.
+  constexpr size_t kBytesToLearn = 4 * sizeof(float);
+  constexpr size_t kSurelyFits = size_t{64} << 20;
+  const std::string_view sizes = kind == ModelKind::kMlp ? "--hidden or " : kind == ModelKind::kFm ? "--rank or " : "";
   if (size() > kMostWeights) {
     fail("the model would have {} weights, and the limit is {}. Lower {}--bits, or use fewer classes or features",
-         with_commas(size()), with_commas(kMostWeights),
-         kind == ModelKind::kMlp  ? "--hidden or "
-         : kind == ModelKind::kFm ? "--rank or "
-                                  : "");
+         with_commas(size()), with_commas(kMostWeights), sizes);
+  }
+  const size_t bytes = size() * kBytesToLearn;
+  if (!budget && bytes <= kSurelyFits) return;
+  const auto mebibytes = [](uint64_t count) { return static_cast<double>(count) / 0x1p20; };
+  if (const uint64_t room = budget ? *budget : memory_limit(); bytes > room) {
+    fail(
+        "the model would have {} weights, and learning them takes {:.5g} MiB, where {} {:.5g} MiB. Lower {}--bits, or "
+        "use "
+        "fewer classes or features",
+        with_commas(size()), mebibytes(bytes), budget ? "--memory allows" : "there is room for", mebibytes(room),
+        sizes);
   }
 }
 

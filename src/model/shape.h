@@ -62,8 +62,8 @@ struct Shape {
   /// The same model for another number of outputs.
   Shape with_outputs(size_t count) const;
 
-  /// Throws if there are more weights than the limit.
-  void check_size() const;
+  /// Throws if there are more weights than the limit, or than can be learned in `budget` or else the machine's memory.
+  void check_size(std::optional<uint64_t> budget = std::nullopt) const;
   /// Throws Malformed unless a stored shape makes sense.
   void check() const;
 

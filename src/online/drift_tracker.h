@@ -37,6 +37,10 @@ class DriftTracker {
   /// Adds that correction to the latest weights of a linear model.
   void add_lasting_gain(Weights& weights) const;
 
+  /// Throws Malformed unless a stored tracker was made with these.
+  void check_suits(size_t columns, bool has_slots, const kernels::LossFunction& loss) const {
+    expect_well_formed(columns_ == columns && has_slots_ == has_slots && outputs_ == loss.outputs);
+  }
   void serialize(auto& archive) {
     archive(columns_, has_slots_, outputs_, weights_, regrets_, typical_cost_, typical_length_, rows_awake_, trial_end_,
             sleep_left_, last_sleep_, own_cost_, rate_costs_);

@@ -4,8 +4,8 @@
 #include <unordered_set>
 
 #include "base/fail.h"
+#include "base/input_limits.h"
 #include "base/text.h"
-#include "data/input_limits.h"
 #include "formats/binding.h"
 #include "formats/cells.h"
 #include "formats/dates.h"
@@ -68,9 +68,18 @@ void FirstRows::restore() {
   outline_.check();
   label_ = outline_.with_role(Role::kLabel).front();
   cells_.check(outline_.columns.size());
-  records_.check(outline_);
+  if (packed_) packed_->schema.check();
+  records_.check(packed_ ? packed_->schema : outline_);
+  expect_well_formed(source_.format == outline_.format &&
+                     keeps_records_ == (packed_ || outline_.format != Format::kCsv));
+  expect_well_formed(!packed_ || (packed_->bits <= kMostBits && packed_->schema.format == outline_.format));
   expect_well_formed(keeps_records_ || source_.first_record.size() == outline_.columns.size());
-  for (const Totals& totals : totals_) expect_well_formed(totals.columns <= outline_.columns.size());
+  for (size_t row = 0; row < size(); ++row) {
+    const uint64_t columns = totals_[row].columns;
+    expect_well_formed(columns <= totals_[std::min(row + 1, size() - 1)].columns && columns <= outline_.columns.size());
+    expect_well_formed(label_ < columns && cells_.weight(row) >= 0 && std::isfinite(cells_.weight(row)));
+    cells_.for_each(row, [&](uint32_t column, const Cell&, CellType) { expect_well_formed(column < columns); });
+  }
 }
 
 void FirstRows::add(Row row) {

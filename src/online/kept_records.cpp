@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/archive.h"
+#include "data/record_check.h"
 
 namespace schuss {
 
@@ -70,15 +71,24 @@ void KeptRecords::copy_to(Block& block, size_t row, const ParseSetup& setup) con
 
 void KeptRecords::check(const Schema& schema) const {
   const Layout layout = schema.layout();
+  const uint32_t direct_slots = Vocabulary(schema, 1).first_named();
   tokens_.check(schema.columns.size());
   expect_well_formed(token_words_.size() == tokens_.size());
   for (size_t row = 0; row < size(); ++row) {
     const Position start = start_of(row);
     const Position end = row_ends_[row];
     expect_well_formed(end.word <= words_.size() && end.token <= tokens_.size() && start.token <= end.token);
-    expect_well_formed(start.word + layout.fixed_words() + (layout.has_entries ? 1 : 0) <= end.word &&
-                       layout.words(&words_[start.word]) == words(row));
-    for (size_t i = start.token; i < end.token; ++i) expect_well_formed(token_words_[i] < words(row));
+    expect_well_formed(start.word <= end.word && end.highest_direct_slot < direct_slots);
+    // The label is kept as a cell, and its word here may be anything.
+    std::vector<uint32_t> record(words_.data() + start.word, words_.data() + end.word);
+    record.resize(std::max(record.size(), layout.label() + 1));
+    record[layout.label()] = 0;
+    expect_well_formed(RecordCheck{layout, size_t{end.highest_direct_slot} + 1}(record) == words(row));
+    for (size_t i = start.token; i < end.token; ++i) {
+      const size_t word = token_words_[i];
+      expect_well_formed(word - layout.first_category() < layout.categories ||
+                         word - (layout.fixed_words() + 1) < layout.entries(record.data()));
+    }
   }
 }
 

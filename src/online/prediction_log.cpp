@@ -11,8 +11,7 @@
 
 namespace schuss {
 
-PredictionLog::PredictionLog(const std::string& path)
-    : file_(path == "-" ? File::standard_output() : File::create(path)) {}
+PredictionLog::PredictionLog(const std::string& path, bool is_live) : file_(path), is_live_(is_live) {}
 
 void PredictionLog::add(const Prediction& prediction) { has_header_ ? write(prediction) : waiting_.add(prediction); }
 
@@ -53,7 +52,8 @@ void PredictionLog::write(const Prediction& prediction) {
 }
 
 void PredictionLog::flush() {
-  file_.write(text_);
+  file_.write_text(text_);
+  if (is_live_ && !text_.empty()) file_.commit();
   text_.clear();
 }
 

@@ -41,7 +41,6 @@ bool RecentRows::tell_against(const Weights& weights, const Featuriser& featuris
   before.insert(before.end(), generations_[1].costs.begin(), generations_[1].costs.end());
   if (before.empty()) return false;
   const Batch batch = featuriser.batch_of(records(featuriser.layout));
-  expect_well_formed(batch.count == before.size());
   Buffer<float> scores(batch.count * weights.shape.score_width());
   Buffer<float> costs(batch.count);
   score(weights, batch.rows(), scores.data());
@@ -54,6 +53,15 @@ bool RecentRows::tell_against(const Weights& weights, const Featuriser& featuris
     squares += excess * excess;
   }
   return sum > 3 * std::sqrt(squares);
+}
+
+void RecentRows::check(const RecordCheck& check_record) const {
+  for (const Generation& generation : generations_) {
+    size_t rows = 0;
+    for (std::span<const uint32_t> rest = generation.words; !rest.empty(); ++rows)
+      rest = rest.subspan(check_record(rest));
+    expect_well_formed(rows == generation.costs.size());
+  }
 }
 
 }  // namespace schuss

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "data/record_check.h"
 #include "features/featuriser.h"
 #include "model/weights.h"
 
@@ -17,6 +18,8 @@ class RecentRows {
   /// Whether these weights do clearly worse on the rows than the running ones did, although they have seen them.
   bool tell_against(const Weights& weights, const Featuriser& featuriser) const;
 
+  /// Throws Malformed unless stored rows make sense.
+  void check(const RecordCheck& check_record) const;
   void serialize(auto& archive) { archive(rows_, generations_[0], generations_[1]); }
 
  private:

@@ -6,8 +6,8 @@
 #include <future>
 
 #include "base/fail.h"
+#include "base/input_limits.h"
 #include "base/text.h"
-#include "data/input_limits.h"
 #include "features/fit_target.h"
 #include "train/label_gate.h"
 #include "train/outcome.h"

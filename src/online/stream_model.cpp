@@ -42,12 +42,26 @@ void StreamModel::transfer(auto& archive) {
 
 StreamModel::StreamModel(const Options& options, ArchiveReader& archive) : options_(options) {
   archive(model_, rate_, is_interim_, labels_, coding_, running_scales_);
-  model_.schema.check();
-  model_.scales.check(model_.schema.layout());
+  model_.check_features();
   build();
   transfer(archive);
-  expect_well_formed(descent_->shape().columns == model_.scales.dense_columns(layout_) &&
-                     descent_->shape().slots >= model_.vocabulary->slots());
+  check();
+}
+
+void StreamModel::check() const {
+  const Target& target = model_.target;
+  const Vocabulary& vocabulary = *model_.vocabulary;
+  const size_t codes = coding_.class_of_code.size() - 1;
+  labels_.check_is_for_labels();
+  coding_.check(target);
+  expect_well_formed(codes <= labels_.names().size() && (target.has_classes() || labels_.names().size() == 0));
+  expect_well_formed(class_sums_.code_weights().size() <= codes + 1 && descent_->shape().slots >= vocabulary.slots());
+  if (running_scales_) running_scales_->check(model_.schema, vocabulary.scaled_slots());
+  if (drift_) drift_->check_suits(descent_->shape().columns, has_slots(), descent_->settings().loss);
+  const RecordCheck check_record{layout_, vocabulary.slots(), codes};
+  sample_->check(check_record);
+  recent_.check(check_record);
+  expect_well_formed(codes > 0 || !target.has_classes() || sample_->size() + recent_.records(layout_).size() == 0);
 }
 
 void StreamModel::save(ArchiveWriter& archive) const {
@@ -90,9 +104,12 @@ void StreamModel::gain_confidence() {
   descent_->gain_confidence(roots);
 }
 
+bool StreamModel::has_slots() const {
+  return layout_.has_entries || !model_.scales.categories.empty() || !model_.scales.crosses.empty();
+}
+
 void StreamModel::restart_drift(uint64_t idle_rows) {
-  const bool has_slots = layout_.has_entries || !model_.scales.categories.empty() || !model_.scales.crosses.empty();
-  drift_.emplace(descent_->shape().columns, has_slots, descent_->settings().loss, idle_rows);
+  drift_.emplace(descent_->shape().columns, has_slots(), descent_->settings().loss, idle_rows);
 }
 
 void StreamModel::learn(Records records, const Audience& audience) {

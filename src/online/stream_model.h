@@ -56,6 +56,7 @@ class StreamModel {
   const Schema& schema() const { return model_.schema; }
   const Target& target() const { return model_.target; }
   Vocabulary& vocabulary() const { return *model_.vocabulary; }
+  const Shape& shape() const { return descent_->shape(); }
   double rate() const { return rate_; }
   Vocabulary& labels() { return labels_; }
   /// Those of a trained model included.
@@ -78,6 +79,9 @@ class StreamModel {
 
  private:
   void build();
+  /// Throws Malformed unless the parts of a stored state suit each other.
+  void check() const;
+  bool has_slots() const;
   void gain_confidence();
   void transfer(auto& archive);
   size_t next_stretch(Records records);

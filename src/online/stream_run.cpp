@@ -46,7 +46,7 @@ class StreamRun {
       : session_(session), options_(session.options()), input_(input), stream_(stream_for(options_, resumed)) {
     stream_->use_pool(&session.pool());
     if (!options_.predictions) return;
-    log_.emplace(*options_.predictions);
+    log_.emplace(*options_.predictions, !input.total_bytes());
     call_.each = [this](const Prediction& prediction) { log_->add(prediction); };
   }
 
@@ -59,6 +59,7 @@ class StreamRun {
       return conclude("the input ended");
     } catch (const Interrupted&) {
       write_predictions(true);
+      if (log_ && stream_->new_rows() > 0) log_->commit();
       save_checkpoint();
       if (!options_.follow || !stream_->model()) throw;
     } catch (const Divergence&) {
@@ -136,6 +137,7 @@ class StreamRun {
 
   void after_rows(uint64_t position) {
     position_ = position;
+    if (options_.memory && stream_->running()) stream_->running()->shape().check_size(options_.memory);
     write_predictions(false);
     for (const std::string& news : stream_->history().watch.take_news()) {
       if (!input_.total_bytes()) session_.tell(news);  // a run that will end tells in its summary
@@ -197,6 +199,7 @@ class StreamRun {
           "{:.4g}.",
           summary.progressive_loss, summary.trace.baseline);
     }
+    if (log_) log_->commit();
     return std::move(model);
   }
 

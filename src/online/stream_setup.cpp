@@ -1,6 +1,7 @@
 #include "online/stream_setup.h"
 
 #include "base/fail.h"
+#include "base/sealed_file.h"
 #include "base/text.h"
 #include "formats/inference.h"
 #include "train/settings.h"
@@ -35,7 +36,7 @@ std::unique_ptr<Stream> stream_from(const ModelFile& file, Options options, std:
   if (file.run && file.run->is_stream && !file.run->progress.empty()) {
     adopt_checkpoint_options(file.run->options, options);
     check_stream_options(options);
-    return std::make_unique<Stream>(std::move(options), *file.run);
+    return unpacking(name, [&] { return std::make_unique<Stream>(std::move(options), *file.run); });
   }
   if (!file.model)
     fail("{} is a checkpoint from before there was a model. Finish its run with --resume", printable(name));

@@ -344,17 +344,15 @@ void Descent::shift_intercept(float amount, size_t output) {
   dense_[kernels::kLeaderPlane * shape_.dense_size() + at] -= amount * root;
 }
 
-void Descent::restore() {
+void Descent::restore(const Shape& expected) {
   shape_.check();
+  expect_well_formed(shape_.without_slots() == expected && average_.shape.without_slots() == expected);
   network_.check(shape_);
   expect_well_formed(network_.added() == (is_network() ? pending_ : 0));
-  expect_well_formed(shape_.score_width() == settings_.loss.width() && shape_.columns >= 1 &&
-                     shape_.columns + shape_.slots < UINT32_MAX);
   expect_well_formed(dense_.size() == planes() * shape_.dense_size() && dense_gradient_.size() == shape_.dense_size());
   expect_well_formed(sparse_.size() >= shape_.slots * planes() * shape_.width && pending_ < settings_.batch_size);
   expect_well_formed(!keeps_gradient() || sparse_gradient_.size() >= shape_.slots * shape_.width);
-  expect_well_formed(average_.shape.dense_size() == shape_.dense_size() && average_.shape.slots <= shape_.slots &&
-                     epoch_start_ <= rows_);
+  expect_well_formed(average_.shape.slots <= shape_.slots && epoch_start_ <= rows_ && rows_ < UINT64_MAX / 4);
   for (const uint32_t slot : touched_) expect_well_formed(slot < shape_.slots);
   mark_penalised();
 }

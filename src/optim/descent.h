@@ -78,11 +78,12 @@ class Descent {
   /// Counts a step's rows. Returns the share by which the average must then move to the weights, which is mostly 0.
   float count_step(uint64_t rows);
 
-  /// Only the state: the settings must be the same.
+  /// Only the state: the settings must be the same, and the shape apart from its slots.
   void serialize(auto& archive) {
+    const Shape expected = shape_.without_slots();
     archive(shape_, dense_, sparse_, dense_gradient_, sparse_gradient_, touched_, pending_, clock_, rows_, epoch_start_,
             average_, network_, random_start_end_, factor_fields_);
-    if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) restore();
+    if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) restore(expected);
   }
 
  private:
@@ -103,7 +104,7 @@ class Descent {
   void multiply_weight(float* weight, size_t plane_size, float factor) const;
   float multiply(float* cell, size_t plane_size, float factor, float limit) const;
   void mark_penalised();
-  void restore();
+  void restore(const Shape& expected);
 
   DescentSettings settings_;
   Shape shape_;

@@ -160,9 +160,8 @@ void Lbfgs::change_penalty(Penalty penalty, const Preconditioner& preconditioner
 
 void Lbfgs::check() const {
   const size_t size = trial_.weights.values.size();
-  expect_well_formed(point_.weights.values.size() == size && point_.gradient.values.size() == size);
-  expect_well_formed(point_.weights.shape.dense_size() == trial_.weights.shape.dense_size() &&
-                     (direction_.size() == size || !started_));
+  expect_well_formed(point_.weights.shape == trial_.weights.shape && point_.gradient.shape == trial_.weights.shape);
+  expect_well_formed(direction_.size() == size || !started_);
   for (const Pair& pair : history_) expect_well_formed(pair.s.size() == size && pair.y.size() == size);
 }
 

@@ -1,5 +1,7 @@
 #include "report/json.h"
 
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 
 #include <array>
@@ -14,8 +16,20 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// Bytes that are not UTF-8 become U+FFFD.
-std::string text_of(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+/// Bytes that are not UTF-8 become U+FFFD. The library leaves the second block of controls, which terminals obey too.
+std::string text_of(const Json& json) {
+  std::string text = json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  std::string safe;
+  size_t done = 0;
+  for (size_t at = 0; (at = text.find('\xc2', at)) < text.size(); at += 2) {
+    const auto code = static_cast<unsigned char>(text[at + 1]);
+    if (code >= 0xa0) continue;
+    safe.append(text, done, at - done).append(fmt::format("\\u{:04x}", code));
+    done = at + 2;
+  }
+  if (done == 0) return text;
+  return safe.append(text, done);
+}
 
 void add_rows(uint64_t rows, const RowsLeftOut& left_out, Json& json) {
   json["rows"] = rows;

@@ -14,7 +14,9 @@
 namespace schuss {
 namespace {
 
-std::string line(std::string_view heading, std::string_view text) { return fmt::format("{:<10} {}\n", heading, text); }
+std::string line(std::string_view heading, std::string_view text) {
+  return fmt::format("{:<10} {}\n", heading, printable(text));
+}
 
 std::string rows_text(uint64_t rows, const RowsLeftOut& left_out) {
   std::string text = with_commas(rows);
@@ -67,7 +69,7 @@ std::string settings_text(const ModelDescription& model, std::string_view headin
   for (const Setting& setting : model.settings) {
     if (setting.chosen != chosen) continue;
     for (const std::string_view item : split(setting.value, '\n'))
-      words.push_back(fmt::format("--{}{}{}", setting.name, item.empty() ? "" : " ", printable(item)));
+      words.push_back(item.empty() ? "--" + setting.name : typed_option(setting.name, item));
   }
   return words.empty() ? "" : line(heading, join(words, " "));
 }
@@ -132,7 +134,8 @@ std::string curve_line(const NumberCurve& curve, const std::vector<std::string>&
   std::string bars;
   for (size_t i = 0; i < shown; ++i) {
     const double height = (*widest)[i * (curve.x.size() - 1) / (shown - 1)];
-    bars += kBars[high > low ? static_cast<size_t>(7.999 * (height - low) / (high - low)) : 0];
+    const double share = (height - low) / (high - low);
+    bars += kBars[share > 0 && share <= 1 ? static_cast<size_t>(7.999 * share) : 0];
   }
   const std::string of_class =
       curve.y.size() > 1 ? fmt::format(" (for {})", in_quotes(classes[static_cast<size_t>(widest - curve.y.begin())]))

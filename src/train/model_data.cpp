@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/archive.h"
-#include "data/input_limits.h"
 
 namespace schuss {
 
@@ -41,20 +40,26 @@ ModelDescription ModelData::describe() const {
   return description;
 }
 
-void ModelData::check() const {
+void ModelData::check_features() const {
   schema.check();
+  vocabulary->check(schema);
   scales.check(schema.layout());
   scales.crosses.check(schema.layout(), vocabulary->slots());
-  expect_well_formed(vocabulary->fields() == schema.columns.size() && target.loss <= Loss::kPoisson);
-  const size_t classes = target.classes.size();
-  expect_well_formed(target.has_classes() == schema.label_is_class && classes <= kMostClasses);
-  expect_well_formed(target.loss == Loss::kSoftmax ? classes >= 2 : classes == (target.has_classes() ? 2 : 0));
-  expect_well_formed(target.baseline.size() == std::max<size_t>(1, classes));
+  target.check();
+  expect_well_formed(target.has_classes() == schema.label_is_class);
+  expect_well_formed(spreads.slots.size() == spreads.of_slots.size());
   const Shape& shape = weights.shape;
   expect_well_formed(shape.columns == scales.dense_columns(schema.layout()) &&
                      shape.score_width() == target.loss_function().width());
-  expect_well_formed(shape.slots >= vocabulary->slots() && weights.is_finite());
-  expect_well_formed(spreads.dense.size() == shape.columns && spreads.slots.size() == spreads.of_slots.size());
+  expect_well_formed(shape.is_linear() || shape.outputs == target.loss_function().outputs);
+  expect_well_formed(spreads.dense.empty() || spreads.dense.size() == shape.columns);
+}
+
+void ModelData::check() const {
+  check_features();
+  const size_t classes = target.classes.size();
+  expect_well_formed(classes != 1 && target.baseline.size() == std::max<size_t>(1, classes));
+  expect_well_formed(weights.shape.slots >= vocabulary->slots() && weights.is_finite() && !spreads.dense.empty());
 }
 
 }  // namespace schuss

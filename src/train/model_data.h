@@ -38,6 +38,8 @@ struct ModelData {
   ModelDescription describe() const;
   /// Throws Malformed unless the parts of a stored model suit each other.
   void check() const;
+  /// The same for the model of a running stream, whose weights are elsewhere.
+  void check_features() const;
   void serialize(auto& archive) { archive(schema, *vocabulary, scales, target, weights, spreads, settings, rows); }
 };
 

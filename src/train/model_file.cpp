@@ -15,14 +15,12 @@ ModelFile read_model(ByteStream& stream) {
   frames.read_frame(bytes);
   frames.expect_end();
   ModelFile file;
-  try {
+  unpacking(stream.name(), [&] {
     ArchiveReader archive({bytes.data(), bytes.size()});
     archive(file.model, file.run);
     expect_well_formed(archive.done() && (file.model || file.run));
     if (file.model) file.model->check();
-  } catch (const Malformed& error) {
-    frames.fail_damaged(error.what());
-  }
+  });
   return file;
 }
 

@@ -1,7 +1,9 @@
 #include "train/plan.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "base/archive.h"
 #include "base/fail.h"
 #include "train/rate_search.h"
 #include "train/stepper.h"
@@ -105,6 +107,19 @@ DescentSettings descent_settings(const Session& session, const Problem& problem,
       descent_settings(session.options(), problem.target(), *problem.reading().vocabulary, penalty, problem.rows());
   settings.rule.rate = plan.rate;
   return settings;
+}
+
+void Plan::check(const kernels::LossFunction& loss, bool is_in_lbfgs) const {
+  expect_well_formed(tuning.scaling <= Scaling::kWords && (is_in_lbfgs ? uses_lbfgs : descends));
+  for (const double number : {rate, tuning.penalty.l1, tuning.penalty.l2})
+    expect_well_formed(number >= 0 && number < 1e38);
+  const Predictions& judged = tuning.held_out;
+  expect_well_formed(judged.scores.size() == judged.labels.size() * loss.width() &&
+                     judged.weights.size() == judged.labels.size());
+  for (const float label : judged.labels) {
+    expect_well_formed(!takes_classes(loss.kind) ||
+                       (label >= 0 && label < static_cast<float>(std::max<size_t>(2, loss.outputs))));
+  }
 }
 
 }  // namespace schuss

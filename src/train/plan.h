@@ -14,6 +14,8 @@ struct Plan {
   bool uses_lbfgs = false;   ///< Alone, or to finish after one pass of descent.
   uint64_t held_out = 0;     ///< The first rows of the sample, which descent leaves out until it has stopped.
 
+  /// Throws Malformed unless a stored plan makes sense.
+  void check(const kernels::LossFunction& loss, bool is_in_lbfgs) const;
   void serialize(auto& archive) { archive(tuning, rate, descends, stops_early, uses_lbfgs, held_out); }
 };
 

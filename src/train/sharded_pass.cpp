@@ -20,11 +20,11 @@ uint64_t usual_merges(const Problem& problem, const DescentSettings& settings, b
   const uint64_t pass_work = problem.bytes() / sizeof(uint32_t) / shards * std::max<uint64_t>(1, shape.width / 4);
   const uint64_t cheap = std::max<uint64_t>(pass_work / 20, 2'000'000) / (10'000 + 3 * shape.size());
 
-  constexpr uint64_t kMostMerges = 512;
+  constexpr uint64_t kMostUsualMerges = 512;
   // With fewer than four steps between merges, their momentum swings on the noise.
   const uint64_t most = problem.rows() / shards / (4 * settings.batch_size);
   return std::clamp<uint64_t>(std::max(needed, problem.engine()->remembers() ? cheap : 0), 1,
-                              std::clamp<uint64_t>(most, 1, kMostMerges));
+                              std::clamp<uint64_t>(most, 1, kMostUsualMerges));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/archive.h"
+#include "base/input_limits.h"
 #include "engine/sharded_descent.h"
 #include "metrics/cost_monitor.h"
 #include "train/problem.h"
@@ -20,7 +22,10 @@ class ShardedPasses {
   /// For when the run goes back to an earlier descent.
   void restart() { sharded_.restart(); }
 
-  void serialize(auto& archive) { archive(merges_, sharded_); }
+  void serialize(auto& archive) {
+    archive(merges_, sharded_);
+    expect_well_formed(merges_ >= 1 && merges_ <= kMostMerges);
+  }
 
  private:
   Session& session_;

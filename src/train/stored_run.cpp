@@ -341,10 +341,14 @@ class StoredRun {
     bool has_best = false;
     archive(plan_, phase_, has_best);
     expect_well_formed(phase_ < Phase::kDone && plan_.held_out <= problem_.survey().sample.size());
+    plan_.check(problem_.target().loss_function(), phase_ == Phase::kLbfgs);
     problem_.set_scaling(plan_.tuning.scaling);
     build();
     if (has_best && descent_) best_descent_ = std::make_unique<Descent>(*descent_);
     transfer(archive);
+    for (const Descent* descent : {descent_.get(), best_descent_.get()})
+      expect_well_formed(descent == nullptr || descent->shape().slots >= problem_.shape().slots);
+    expect_well_formed(archive.done() && (plan_.stops_early || phase_ != Phase::kHeldOutRows));
   }
 
   Session& session_;

@@ -26,7 +26,8 @@ def test_threads_memory_and_paths_change_nothing(schuss, name):
     make, options = RUNS[name]
     data = schuss.write("data", make())
     expected = schuss.model_bytes(data, *options, "--threads", 1)
-    schuss.train(schuss.write("else/where.txt", make()), *options, "--threads", 4, "--memory", "1K", to="other")
+    memory = "1M" if "--stream" in options else "1K"  # in which the weights of a stream must fit
+    schuss.train(schuss.write("else/where.txt", make()), *options, "--threads", 4, "--memory", memory, to="other")
     assert schuss.read("other") == expected
     for command in (["predict"], ["eval", "--json"]):
         assert len({schuss.run(*command, "model", data, "--threads", count).stdout for count in (1, 3)}) == 1
@@ -51,11 +52,11 @@ def test_the_seed_decides_the_order(schuss):
     assert weights("--seed", 1, "--no-shuffle") == weights("--seed", 2, "--no-shuffle")
 
 
-@pytest.mark.parametrize("command", [("train", "--passes", 2), ("pack",)])
+@pytest.mark.parametrize("command", [("train", "--passes", 2, "--memory", "1K"), ("pack",)])
 def test_temporary_files_are_private_and_vanish_after_a_kill(schuss, command):
     spill = schuss.folder / "spill"
     spill.mkdir()
-    process = schuss.start(*command, "-", "--label", "y", "--memory", "1K", "-o", "out", env={"TMPDIR": str(spill)})
+    process = schuss.start(*command, "-", "--label", "y", "-o", "out", env={"TMPDIR": str(spill)})
     header, rows = as_csv(numeric(*answers(20_000))).encode().split(b"\n", 1)
     process.stdin.write(header + b"\n" + rows * 30)  # it returns once all but a pipe's worth is read
     temporary = [link for link in Path(f"/proc/{process.pid}/fd").iterdir() if str(spill) in str(link.readlink())]

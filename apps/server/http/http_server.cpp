@@ -50,14 +50,19 @@ class RequestParser : public http::basic_parser<true> {
   }
 
   void on_field_impl(http::field field, Text name, Text text, error_code& error) override {
+    // Beast passes the trailers of a chunked body here too. They come after the request was admitted by its header.
+    if (has_header_) return;
     const std::string_view value = text;
+    // Beast would take such a request to have no body, or leave the body coded.
+    if (field == http::field::transfer_encoding && !boost::beast::iequals(text, "chunked"))
+      error = http::error::bad_transfer_encoding;
     if (field == http::field::host && request_.host) error = http::error::bad_field;
     if (field == http::field::host) request_.host = value;
     if (field == http::field::origin) request_.origin = value;
     if (field == http::field::authorization) request_.authorization = value;
     if (field == http::field::content_type) request_.content_type = value;
     if (field == http::field::content_encoding) request_.content_encoding = value;
-    if (field == http::field::expect) expects_continue = boost::beast::iequals(text, "100-continue");
+    if (field == http::field::expect) expects_continue = !is_old && boost::beast::iequals(text, "100-continue");
     if (boost::beast::iequals(name, "Idempotency-Key")) request_.idempotency_key = value;
     if (boost::beast::iequals(name, "Sec-Fetch-Site")) request_.fetch_site = value;
   }
@@ -71,7 +76,7 @@ class RequestParser : public http::basic_parser<true> {
   }
 
   void on_response_impl(int /*code*/, Text /*reason*/, int /*version*/, error_code& /*error*/) override {}
-  void on_header_impl(error_code& /*error*/) override {}
+  void on_header_impl(error_code& /*error*/) override { has_header_ = true; }
   void on_body_init_impl(const boost::optional<uint64_t>& length, error_code& /*error*/) override {
     constexpr uint64_t kMostOnTrust = uint64_t{1} << 20;
     constexpr uint64_t kRoomForPadding = 128;
@@ -81,6 +86,7 @@ class RequestParser : public http::basic_parser<true> {
   void on_finish_impl(error_code& /*error*/) override {}
 
   Request& request_;
+  bool has_header_ = false;
 };
 
 class Connection;

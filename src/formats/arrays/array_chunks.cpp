@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/input_limits.h"
 #include "base/text.h"
-#include "data/input_limits.h"
 
 namespace schuss {
 namespace {

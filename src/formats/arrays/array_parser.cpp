@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "base/fail.h"
+#include "base/input_limits.h"
 #include "base/text.h"
-#include "data/input_limits.h"
 #include "formats/arrays/array_columns.h"
 #include "formats/binding.h"
 #include "formats/dates.h"

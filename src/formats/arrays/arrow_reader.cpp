@@ -167,6 +167,14 @@ std::shared_ptr<ArrayBatch> ArrowReader::next() {
   check(stream_->value.get_next(&stream_->value, &owner->rows.value));
   if (rows.release == nullptr) return nullptr;
 
+  // The cells of a null row may hold anything.
+  const Array whole{.kind = Kind::kBits,
+                    .offset = static_cast<size_t>(rows.offset),
+                    .validity = static_cast<const uint8_t*>(rows.null_count != 0 ? rows.buffers[0] : nullptr)};
+  for (size_t row = 0; whole.validity != nullptr && row < static_cast<size_t>(rows.length); ++row) {
+    if (whole.is_null(row)) fail("{} has a row that is null as a whole. Leave such rows out", printable(name_));
+  }
+
   auto batch = std::make_shared<ArrayBatch>(ArrayBatch{.rows = static_cast<size_t>(rows.length), .owner = owner});
   for (const Types::Field& field : types_->fields) {
     const ArrowArray* child = field.child < static_cast<size_t>(rows.n_children) ? rows.children[field.child] : nullptr;

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "base/fail.h"
+#include "base/input_limits.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "data/input_limits.h"
 #include "formats/arrays/array_parser.h"
 #include "formats/cells.h"
 

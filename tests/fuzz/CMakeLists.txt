@@ -1,0 +1,12 @@
+# Without SCHUSS_FUZZ it cannot be linked, and is here for clang-tidy.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(schuss-fuzz ${fuzz_sources})
+if(SCHUSS_FUZZ)
+  foreach(part durable_stream feedback lesson_log pending_rows prediction_json request_rows)
+    target_sources(schuss-fuzz PRIVATE ${PROJECT_SOURCE_DIR}/apps/server/${part}.cpp)
+  endforeach()
+  target_link_options(schuss-fuzz PRIVATE -fsanitize=fuzzer)
+endif()
+target_include_directories(schuss-fuzz PRIVATE ${PROJECT_SOURCE_DIR}/apps)
+target_link_libraries(schuss-fuzz PRIVATE schuss_library PkgConfig::native)
+unite_by_folder(schuss-fuzz)
