@@ -1,6 +1,7 @@
 #include "metrics/cost_monitor.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/archive.h"
 #include "kernels/vectors.h"
