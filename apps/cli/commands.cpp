@@ -27,8 +27,7 @@ void tell(std::string_view lines) { std::fputs(printable_lines(lines).c_str(), s
 void warn(std::string_view text) { tell(fmt::format("warning: {}\n", text)); }
 
 void warn_of_skipped(const RowsLeftOut& left_out) {
-  if (left_out.skipped > 0)
-    warn(fmt::format("Skipped {}. The first: {}.", counted(left_out.skipped, "bad row"), left_out.first_skipped));
+  if (const auto warning = left_out.warning()) warn(*warning);
 }
 
 /// Set by Ctrl-C and by SIGTERM. A second Ctrl-C ends the process at once. Supervisors repeat SIGTERM without meaning
@@ -92,7 +91,6 @@ void run_study(const Call& call, const auto& study) {
   const auto result = study(call.data, call.options, observer_for(display));
   display.clear();
   print(call.json ? to_json(result) : to_text(result) + files_written(call.options));
-  warn_of_skipped(result.input.left_out);
   for (const std::string& warning : result.input.warnings) warn(warning);
 }
 

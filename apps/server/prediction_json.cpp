@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "online/class_columns.h"
 #include "report/json.h"
 
 namespace schuss::server {
@@ -22,11 +23,9 @@ void append_number(auto value, std::string& text) {
 
 }  // namespace
 
-void PredictionJson::begin(const Prediction& prediction, std::string& text) {
-  text += text.ends_with('[') ? R"({"prediction":)" : R"(,{"prediction":)";
-  if (prediction.classes.empty()) return append_number(prediction.amount, text);
-  if (!std::ranges::equal(classes_, prediction.classes)) {
-    classes_.assign(prediction.classes.begin(), prediction.classes.end());
+void PredictionJson::begin(const Prediction& prediction, std::span<const std::string> classes, std::string& text) {
+  if (!std::ranges::equal(classes_, classes)) {
+    classes_.assign(classes.begin(), classes.end());
     values_.clear();
     keys_.clear();
     for (const std::string& name : classes_) {
@@ -34,8 +33,17 @@ void PredictionJson::begin(const Prediction& prediction, std::string& text) {
       keys_.push_back("," + json_string("p_" + name) + ":");
     }
   }
-  text += values_[prediction.best];
-  for (size_t k = 0; k < keys_.size(); ++k) append_number(prediction.probabilities[k], text += keys_[k]);
+  text += text.ends_with('[') ? R"({"prediction":)" : R"(,{"prediction":)";
+  const size_t best = prediction.best;
+  if (prediction.classes.empty()) {
+    append_number(prediction.amount, text);
+  } else if (best < classes.size() && prediction.classes[best] == classes[best]) {
+    text += values_[best];
+  } else {
+    text += json_string(prediction.classes[best]);
+  }
+  for (size_t k = 0; k < keys_.size(); ++k)
+    append_number(prediction.classes.empty() ? NAN : probability_in(prediction, classes, k), text += keys_[k]);
 }
 
 }  // namespace schuss::server

@@ -11,7 +11,8 @@ namespace schuss::server {
 class PredictionJson {
  public:
   /// Leaves the object open, for further fields. A comma goes before any but the first of an array.
-  void begin(const Prediction& prediction, std::string& text);
+  /// It has a field for each of `classes`, which may be more than the prediction knew.
+  void begin(const Prediction& prediction, std::span<const std::string> classes, std::string& text);
 
  private:
   std::vector<std::string> classes_;

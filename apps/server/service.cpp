@@ -153,7 +153,7 @@ Response Service::predict(const Body& body) {
   text = R"({"predictions":[)";
   size_t row = 0;
   const auto write = [&](const Prediction& prediction) {
-    predictions_.begin(prediction, text);
+    predictions_.begin(prediction, prediction.classes, text);
     if (gives_ids) pending_.add(arrival.rows[row], clock_.seconds(), text += R"(,"id":")");
     text += gives_ids ? "\"}" : "}";
     ++row;

@@ -142,7 +142,7 @@ Response Teacher::learn(const Job& job) {
   if (job.wants_predictions) {
     response.body += R"(,"predictions":[)";
     for (size_t row = 0; row < held_.size(); ++row) {
-      predictions_.begin(held_[row], response.body);
+      predictions_.begin(held_[row], durable_.stream().running()->classes(), response.body);
       response.body += '}';
     }
     response.body += ']';

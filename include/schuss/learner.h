@@ -57,7 +57,8 @@ class Learner {
 /// Predicts single rows from a Model. It serves one thread at a time.
 class RowPredictor {
  public:
-  explicit RowPredictor(const Model& model);
+  /// Of the options, it takes skip_bad_rows.
+  explicit RowPredictor(const Model& model, const Options& options = {});
   RowPredictor(RowPredictor&&) noexcept;
   RowPredictor& operator=(RowPredictor&&) noexcept;
   ~RowPredictor();

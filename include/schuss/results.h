@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "schuss/options.h"
@@ -20,6 +21,9 @@ struct RowsLeftOut {
   uint64_t unlabelled = 0;
   uint64_t skipped = 0;
   std::string first_skipped;  ///< Where and why.
+
+  /// For the user, if any row was skipped. `row` is what to call one.
+  std::optional<std::string> warning(std::string_view row = "bad row") const;
 };
 
 struct Evaluation {

@@ -149,8 +149,8 @@ void bind_learner(nb::module_& module) {
       .def("summary", in_turn<&Learner::summary>);
 
   nb::class_<Shared<RowPredictor>>(module, "RowPredictor")
-      .def("__init__",
-           [](Shared<RowPredictor>* self, const Model& model) { new (self) Shared<RowPredictor>{RowPredictor(model)}; })
+      .def("__init__", [](Shared<RowPredictor>* self, const Model& model,
+                          const Options& options) { new (self) Shared<RowPredictor>{RowPredictor(model, options)}; })
       .def("predict_row", &Shared<RowPredictor>::predict_row);
 }
 

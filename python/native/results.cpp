@@ -48,9 +48,11 @@ void bind_results(nb::module_& module) {
   nb::class_<Inspection>(module, "Inspection")
       .def("json", [](const Inspection& result) { return text_of(to_json(result)); })
       .def("text", [](const Inspection& result) { return text_of(to_text(result, 40)); });
-  nb::class_<RowsLeftOut>(module, "RowsLeftOut")
-      .def_ro("skipped", &RowsLeftOut::skipped)
-      .def_prop_ro("first_skipped", [](const RowsLeftOut& left_out) { return text_of(left_out.first_skipped); });
+  nb::class_<RowsLeftOut>(module, "RowsLeftOut").def("warnings", [](const RowsLeftOut& left_out) {
+    nb::list warnings;
+    if (const auto warning = left_out.warning()) warnings.append(text_of(*warning));
+    return warnings;
+  });
 }
 
 }  // namespace schuss::python

@@ -154,9 +154,9 @@ Learner Learner::from_bytes(std::string_view bytes) {
 }
 
 struct RowPredictor::State {
-  explicit State(Model of_model)
+  State(Model of_model, bool skips_bad_rows)
       : model(std::move(of_model)),
-        intake(data.schema, *data.vocabulary, labels, Purpose::kPredict, false),
+        intake(data.schema, *data.vocabulary, labels, Purpose::kPredict, skips_bad_rows),
         featuriser{data.schema.layout(), data.scales, data.target, coding},
         origin(data.schema.label().origin),
         scores(data.weights.shape.score_width()) {
@@ -176,7 +176,8 @@ struct RowPredictor::State {
   PredictionMaker predictions;
 };
 
-RowPredictor::RowPredictor(const Model& model) : state_(std::make_unique<State>(model)) {}
+RowPredictor::RowPredictor(const Model& model, const Options& options)
+    : state_(std::make_unique<State>(model, options.skip_bad_rows)) {}
 RowPredictor::RowPredictor(RowPredictor&&) noexcept = default;
 RowPredictor& RowPredictor::operator=(RowPredictor&&) noexcept = default;
 RowPredictor::~RowPredictor() = default;
@@ -184,7 +185,9 @@ RowPredictor::~RowPredictor() = default;
 Prediction RowPredictor::predict(Row row) {
   State& state = *state_;
   ReadTally tally;
-  state.featuriser.fill_features(state.intake.parse({.rows = {&row, 1}}, {}, tally).front().records, state.batch);
+  const Records records = state.intake.parse({.rows = {&row, 1}}, {}, tally).front().records;
+  if (records.empty()) return {};
+  state.featuriser.fill_features(records, state.batch);
   state.pass.forward(state.data.weights.shape, state.data.weights.view(), state.batch.rows(), state.scores.data());
   return state.predictions.make(state.data.target, state.data.target.scale, state.origin, state.scores.data());
 }

@@ -4,7 +4,7 @@
 #include "api/prediction_csv.h"
 #include "api/scoring.h"
 #include "base/fail.h"
-#include "base/text.h"
+#include "base/file_lock.h"
 #include "features/fit_target.h"
 #include "formats/reader.h"
 #include "metrics/scorecard.h"
@@ -30,13 +30,12 @@ std::string_view version() { return SCHUSS_VERSION; }
 
 Model Model::load(const std::string& path) {
   ModelFile file = read_model_file(path);
-  if (!file.model)
-    fail("{} is a checkpoint from before there was a model. Finish its run with --resume, or start its server again",
-         printable(path));
+  file.expect_model(path);
   return Model(std::make_shared<ModelData>(std::move(*file.model)));
 }
 
 void Model::save(const std::string& path) const {
+  FileLock::check_is_free(path);
   AtomicFile file(path);
   write_model_file(data_.get(), nullptr, file);
 }
@@ -45,7 +44,7 @@ std::string Model::to_bytes() const { return model_file_bytes(data_.get(), nullp
 
 Model Model::from_bytes(std::string_view bytes) {
   ModelFile file = read_model_bytes(bytes, "the stored model");
-  if (!file.model) fail("the bytes are a checkpoint from before there was a model");
+  file.expect_model("the stored model");
   return Model(std::make_shared<ModelData>(std::move(*file.model)));
 }
 

@@ -54,6 +54,7 @@ CellParser::CellParser(const ParseSetup& setup)
       label_(setup.schema.with_role(Role::kLabel).front()),
       weight_(kAbsent),
       is_forgiven_(setup.schema.columns.size()),
+      may_be_absent_(is_forgiven_),
       cells_(setup.schema.columns.size()),
       record_(layout_.fixed_words()),
       instants_(dates_.size()) {
@@ -66,7 +67,7 @@ CellParser::CellParser(const ParseSetup& setup)
 }
 
 void CellParser::forgive(uint32_t field) {
-  is_forgiven_[field] = true;
+  is_forgiven_[field] = may_be_absent_[field] = true;
   forgives_names_ = true;
 }
 
@@ -99,13 +100,14 @@ bool CellParser::find_cells(Row row) {
       return refuse_in(field, "the row has it twice. Give it once");
     }
   }
-  if (unknown == nullptr || forgives_names_) return true;
+  if (unknown == nullptr || (forgives_names_ && setup_.learns())) return true;
   const std::string column = fmt::format("column {}", in_quotes(unknown->name));
   if (setup_.learns()) return refuse(column, "the earlier rows had no such column. Correct its name, or leave it out");
   // A further column does no harm to a prediction, unless it is a known one misspelled.
   for (size_t field = 0; field < cells_.size(); ++field) {
     const Role role = setup_.schema.columns[field].role;
-    if (cells_[field] != &kNoCell || role == Role::kIgnored || role == Role::kLabel || role == Role::kWeight) continue;
+    const bool is_feature = role != Role::kIgnored && role != Role::kLabel && role != Role::kWeight;
+    if (cells_[field] != &kNoCell || !is_feature || may_be_absent_[field]) continue;
     return refuse(column, fmt::format("the model has no such column, and the row lacks {}. Correct the name, or give "
                                       "that column as missing",
                                       in_quotes(setup_.schema.columns[field].name)));
@@ -187,14 +189,32 @@ std::string_view CellParser::padded(std::string_view text) {
   return {padded_.data(), text.size()};
 }
 
-void CellParser::add_tokens(uint32_t start) {
-  size_t word = start + layout_.first_category();
-  for (const Field& field : categories_) {
-    const std::string_view text = padded(text_in(*cells_[field.index], spelling_));
-    const uint64_t key = field.key_of(text);
-    resolve(field.index, {&key, 1}, [word](size_t) { return word; }, [text](size_t) { return text; });
-    ++word;
+/// In three loops, so that no key waits for its copy and no look-up for the cache.
+void CellParser::add_levels(uint32_t start) {
+  size_t end = 0;
+  for (Field& field : categories_) {
+    const std::string_view text = text_in(*cells_[field.index], spelling_);
+    if (padded_.size() <= end + text.size()) padded_.resize(2 * (end + text.size()) + 1);
+    std::ranges::copy(text, &padded_[end]);
+    field.text_end = end += text.size();
   }
+  const auto text_of = [this](size_t j) {
+    const size_t first = j > 0 ? categories_[j - 1].text_end : 0;
+    return std::string_view(&padded_[first], categories_[j].text_end - first);
+  };
+  const Dictionary::View dictionary = setup_.vocabulary.dictionary();
+  for (size_t j = 0; j < categories_.size(); ++j)
+    dictionary.prefetch(categories_[j].key = categories_[j].key_of(text_of(j)));
+  for (size_t j = 0; j < categories_.size(); ++j) {
+    const size_t word = start + layout_.first_category() + j;
+    resolve(
+        categories_[j].index, {&categories_[j].key, 1}, [word](size_t) { return word; },
+        [&](size_t) { return text_of(j); });
+  }
+}
+
+void CellParser::add_tokens(uint32_t start) {
+  add_levels(start);
   for (size_t j = 0; j < dates_.size(); ++j) set_dates(j, {&instants_[j], 1}, {&start, 1});
   if (!layout_.has_entries) return;
   for (const Field& field : texts_) add_words(field.index, field.seed, text_in(*cells_[field.index], spelling_));

@@ -51,9 +51,11 @@ class CellParser : public Parser {
  public:
   explicit CellParser(const ParseSetup& setup);
 
-  /// Reads a cell of this column that does not suit its kind as missing, and passes over unknown names. A class
-  /// may then be spelled as a missing value is.
+  /// Reads a cell of this column that does not suit its kind as missing, allows its absence, and in learning
+  /// passes over unknown names. A class may then be spelled as a missing value is.
   void forgive(uint32_t field);
+  /// Takes no unknown name for a misspelling of this column.
+  void allow_absence(uint32_t field) { may_be_absent_[field] = true; }
 
   /// Messages name the source, and count the rows as its lines.
   void begin(std::shared_ptr<const Source> source, Block& block);
@@ -73,6 +75,8 @@ class CellParser : public Parser {
     uint32_t index;
     uint64_t seed;
     LevelKeys key_of{seed};
+    size_t text_end = 0;  ///< Of the row's level, in `padded_`.
+    uint64_t key = 0;
   };
 
   bool find_cells(Row row);
@@ -81,6 +85,7 @@ class CellParser : public Parser {
   bool convert_label(uint32_t* record);
   bool convert_dates();
   std::string_view padded(std::string_view text);
+  void add_levels(uint32_t start);
   void add_tokens(uint32_t start);
 
   std::vector<uint32_t> numbers_;
@@ -90,6 +95,7 @@ class CellParser : public Parser {
   uint32_t label_;
   uint32_t weight_;
   std::vector<bool> is_forgiven_;
+  std::vector<bool> may_be_absent_;
   bool forgives_names_ = false;
   uint64_t rows_begun_ = 0;
 

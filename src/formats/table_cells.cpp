@@ -13,11 +13,9 @@ namespace {
 
 using VisitRow = std::function<void(const TableRow&)>;
 
-void for_each_text_row(const Schema& schema, const Chunk& chunk, const VisitRow& visit) {
+void for_each_text_row(const Schema& schema, const Binding& binding, const Chunk& chunk, const VisitRow& visit) {
   const uint32_t label = schema.with_role(Role::kLabel).front();
   const std::vector<CellType> types(schema.columns.size());
-  Binding binding = bind(schema, *chunk.source, Purpose::kLearn);
-  binding.header_fits_rows = binding.skips_header && binding.width > 1;  // the kinds are still open
   const char point = chunk.source->point;
   TableRows rows;
   rows.cut(chunk, binding, [](const char*, const std::string&, const std::string&) {});
@@ -77,8 +75,15 @@ void for_each_array_row(const Schema& schema, const Chunk& chunk, const VisitRow
 
 }  // namespace
 
-void for_each_table_row(const Schema& schema, const Chunk& chunk, const VisitRow& visit) {
-  (chunk.source->has_arrays ? for_each_array_row : for_each_text_row)(schema, chunk, visit);
+void for_each_table_row(const Schema& schema, std::span<const Chunk> chunks, const VisitRow& visit) {
+  const Source& source = *chunks.front().source;
+  if (source.has_arrays) {
+    for (const Chunk& chunk : chunks) for_each_array_row(schema, chunk, visit);
+    return;
+  }
+  Binding binding = bind(schema, source, Purpose::kLearn);
+  binding.header_fits_rows = binding.skips_header && binding.width > 1;  // the kinds are still open
+  for (const Chunk& chunk : chunks) for_each_text_row(schema, binding, chunk, visit);
 }
 
 }  // namespace schuss

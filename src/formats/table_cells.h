@@ -18,7 +18,8 @@ struct TableRow {
   float weight = 1;  ///< If it is given apart.
 };
 
-/// Visits each row of a table's chunk that has the right shape and a label. The label always has its spelling.
-void for_each_table_row(const Schema& schema, const Chunk& chunk, const std::function<void(const TableRow&)>& visit);
+/// Visits each row of some chunks of one table that has the right shape and a label, which always has its spelling.
+void for_each_table_row(const Schema& schema, std::span<const Chunk> chunks,
+                        const std::function<void(const TableRow&)>& visit);
 
 }  // namespace schuss

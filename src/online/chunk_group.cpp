@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "online/first_rows.h"
+
 namespace schuss {
 
 void ChunkGroup::gather(Input& input, size_t rows, size_t bytes) {
@@ -16,6 +18,9 @@ void ChunkGroup::gather(Input& input, size_t rows, size_t bytes) {
     }
     bytes_held += chunks[i].size();
     if (rows == SIZE_MAX) continue;
+    // With room for a header, and for some lines that are no rows.
+    if (const Source& source = *chunks[i].source; source.format == Format::kCsv && !source.is_json)
+      rows = std::min(rows, FirstRows::most_rows(source.first_record.size()) * 9 / 8 + 8);
     rows_held += static_cast<size_t>(std::ranges::count(chunks[i].bytes, '\n'));
     for (const Slice& slice : chunks[i].slices) rows_held += slice.rows;
   }

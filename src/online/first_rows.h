@@ -2,7 +2,6 @@
 
 #include <functional>
 
-#include "features/classes.h"
 #include "formats/cell_parser.h"
 #include "formats/reader.h"
 #include "online/kept_cells.h"
@@ -10,17 +9,29 @@
 
 namespace schuss {
 
-/// How some first rows are to be understood.
-struct Kinds {
-  Schema schema;
-  unsigned bits = 0;
-  std::vector<uint32_t> open_columns;  ///< Too few of their cells are filled to tell their kind.
-  std::function<std::vector<std::string>()> notes;
-};
-
 /// The rows that a stream takes its kinds, scales and rate from, kept raw so that they can be learned anew.
 class FirstRows {
  public:
+  struct Packed {
+    Schema schema;
+    uint32_t bits;
+
+    void serialize(auto& archive) { archive(schema, bits); }
+  };
+
+  /// What is known of the columns without a look at their cells.
+  struct Columns {
+    Source source;  ///< The first, with the columns that later rows brought.
+    std::optional<Packed> packed;
+    Schema outline;
+    uint32_t label = 0;
+    std::optional<std::string> own_label;  ///< Its name, if it came apart from the features.
+    bool keeps_records = false;            ///< As LIBSVM and VW have no kinds of columns to decide.
+  };
+
+  /// How many rows of a table with so many columns a start has at most.
+  static size_t most_rows(size_t columns);
+
   /// With `takes_weights`, any row may bring a weight apart from its columns.
   FirstRows(const Options& options, bool takes_weights) : options_(options), takes_weights_(takes_weights) {}
 
@@ -29,24 +40,22 @@ class FirstRows {
   std::optional<size_t> end() const;
   /// About how many more rows it takes.
   size_t rows_wanted() const;
-  bool has_columns() const { return !outline_.columns.empty(); }
+  bool has_columns() const { return !columns_.outline.columns.empty(); }
 
   // Both pass over rows that have no label or no shape, which is for a Reader to tell of.
   void add(Row row);
-  void add(const Chunk& chunk);
+  void add(std::span<const Chunk> chunks);
   /// Takes back the rows from this one on.
   void truncate(size_t rows);
   /// Of the rows from `first` on, keeps those for which `keep` holds.
   void filter(size_t first, const std::function<bool(size_t)>& keep);
 
-  /// From the first `rows`, and with `has_all_rows` as if there were no more.
-  Kinds infer(size_t rows, bool has_all_rows) const;
-  /// The spellings of the first labels.
-  Classes classes(size_t rows) const;
-
-  enum class Surprise : uint8_t { kNone, kColumn, kLabel };
-  /// Whether a row tells against a schema and its classes.
-  Surprise surprise(size_t row, const Schema& schema, const Classes& classes) const;
+  const Options& options() const { return options_; }
+  const Columns& columns() const { return columns_; }
+  const KeptCells& kept_cells() const { return cells_; }
+  /// How many columns the first `rows` have brought.
+  size_t columns_in(size_t rows) const { return totals_[rows - 1].columns; }
+  Cell label_of(size_t row) const;
 
   /// Gives the rows to `block` as a parser would. A cell that does not suit its column is missing.
   void fill(size_t first, size_t end, const ParseSetup& setup, Block& block) const;
@@ -56,9 +65,10 @@ class FirstRows {
   Row cells(size_t row, std::vector<Cell>& room) const;
 
   void serialize(auto& archive) {
-    archive(source_.name, source_.format, source_.first_record, source_.has_header, source_.title_lines, source_.point,
-            source_.has_arrays, own_label_, takes_weights_, packed_, outline_, keeps_records_, cells_, records_,
-            totals_);
+    Source& source = columns_.source;
+    archive(source.name, source.format, source.first_record, source.has_header, source.title_lines, source.point,
+            source.has_arrays, columns_.own_label, takes_weights_, columns_.packed, columns_.outline,
+            columns_.keeps_records, cells_, records_, totals_);
     if constexpr (std::remove_reference_t<decltype(archive)>::kLoading) restore();
   }
 
@@ -71,30 +81,18 @@ class FirstRows {
     void serialize(auto& archive) { archive(columns, size); }
   };
 
-  struct Packed {
-    Schema schema;
-    uint32_t bits;
-
-    void serialize(auto& archive) { archive(schema, bits); }
-  };
-
   void begin(const Source& source);
   void restore();
   void add_named(Row row);
-  void add_table(const Chunk& chunk);
+  void add_of_one_source(std::span<const Chunk> chunks);
+  void add_table(std::span<const Chunk> chunks);
   void add_records(const Chunk& chunk);
   void end_row(float weight = 1);
-  Cell label_of(size_t row) const;
   void fill_records(size_t first, size_t end, const ParseSetup& setup, Block& block) const;
 
   const Options& options_;
   bool takes_weights_;
-  Source source_;  // the first, with the columns that later rows brought
-  std::optional<Packed> packed_;
-  Schema outline_;
-  uint32_t label_ = 0;
-  std::optional<std::string> own_label_;  // its name, if it came apart from the features
-  bool keeps_records_ = false;            // as LIBSVM and VW have no kinds of columns to decide
+  Columns columns_;
   KeptCells cells_;
   KeptRecords records_;
   std::vector<Totals> totals_;

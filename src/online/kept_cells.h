@@ -14,6 +14,10 @@ class KeptCells {
  public:
   size_t size() const { return row_ends_.size(); }
 
+  void reserve(size_t cells, size_t bytes) {
+    cells_.reserve(cells);
+    texts_.reserve(bytes);
+  }
   /// Adds to the row that end_row() completes.
   void add(uint32_t column, double number, std::string_view text, CellType type = CellType::kUntyped) {
     texts_.append(text);

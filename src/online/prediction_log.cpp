@@ -2,12 +2,12 @@
 
 #include <fmt/compile.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
 
 #include "base/text.h"
+#include "online/class_columns.h"
 
 namespace schuss {
 
@@ -37,16 +37,9 @@ void PredictionLog::write(const Prediction& prediction) {
   } else if (classes_.empty()) {
     text_ += "\"\"";  // a line with nothing on it would be no row to most readers
   }
-  const std::span<const std::string> known = prediction.classes;
   for (size_t k = 0; k < classes_.size(); ++k) {
     text_ += ',';
-    if (known.empty()) continue;
-    const auto place = k < known.size() && known[k] == classes_[k]
-                           ? k
-                           : static_cast<size_t>(std::ranges::find(known, classes_[k]) - known.begin());
-    // What a lone class left over was for those to come.
-    const float rest = known.size() == 1 ? 1 - prediction.probabilities[0] : 0;
-    add_number(place < known.size() ? prediction.probabilities[place] : rest / static_cast<float>(classes_.size() - 1));
+    if (!prediction.classes.empty()) add_number(probability_in(prediction, classes_, k));
   }
   text_ += '\n';
 }

@@ -7,12 +7,8 @@
 
 namespace schuss {
 
-/// Learns from rows as they arrive, from the first on.
-///
-/// Kinds, scales and the rate need many rows, and no row may wait for them. So the first rows are kept, and at fixed
-/// counts (1, 2, 4, 8, 16, 64, ... 4,096) and at any row that contradicts the kinds, a new model is fitted to all so
-/// far and learns them again. Whether a row is accepted may depend on the later rows of its call. What is learned does
-/// not.
+/// Learns from rows as they arrive, from the first on. Whether a row is accepted may depend on the later rows of its
+/// call. What is learned does not.
 class Stream {
  public:
   struct Call {
@@ -40,6 +36,7 @@ class Stream {
   Stream(Options options, const RunState& state);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
+  ~Stream();
 
   /// Learns all rows or, if one is bad, none.
   void learn(Arrival arrival, Call& call);
@@ -56,7 +53,7 @@ class Stream {
   void use_pool(ThreadPool* pool) { pool_ = pool != nullptr ? pool : &alone_; }
   const Options& options() const { return options_; }
   /// While it still keeps its first rows, how many more it will keep at most. Afterwards 0.
-  size_t rows_wanted() const { return first_rows_ ? std::max<size_t>(1, first_rows_->rows_wanted()) : 0; }
+  size_t rows_wanted() const;
   /// Null before the first row.
   const Schema* schema() const { return model_ ? &model_->schema() : nullptr; }
   const Target* target() const { return model_ ? &model_->target() : nullptr; }
@@ -81,25 +78,12 @@ class Stream {
   RunState state() const;
 
  private:
-  /// A model of some first rows that has yet to learn them. Null if none of them could be read.
-  struct Fit {
-    std::shared_ptr<StreamModel> model;
-    Block block;
-  };
+  class FirstFits;
 
-  void adopt(std::shared_ptr<StreamModel> model, std::vector<uint32_t> open_columns);
+  void adopt(std::shared_ptr<StreamModel> model);
   void transfer(auto& archive);
-  std::span<Block> vet(Intake& intake, const Schema& schema, Arrival arrival, const LabelGate& gate, Call& call) const;
-  void check_counts(const Schema& schema, const Block& block) const;
-  std::span<Block> vet_new_rows(Arrival arrival, Call& call) const;
+  std::span<Block> vet(Arrival arrival, Call& call) const;
   void take(const Block& block, Call& call);
-  void keep_first_rows(Arrival arrival, Call& call);
-  void learn_first_rows(const Call& call);
-  void learn_kept(size_t end, const Call& call);
-  size_t learn_before_last_fit(const Call& call, ThreadPool& pool);
-  void fit_for_now(size_t unscored, ThreadPool& pool);
-  Fit fit(const Head& head, ThreadPool& pool) const;
-  void take_fit(const Fit& fitted, size_t unscored, std::vector<uint32_t> open_columns);
 
   Options options_;
   ThreadPool alone_{1};
@@ -107,22 +91,16 @@ class Stream {
   Stopwatch clock_;
 
   // What a checkpoint holds
-  std::vector<std::string> classes_;
   uint64_t earlier_rows_ = 0;
   uint64_t rows_ = 0;
-  uint64_t fitted_rows_ = 0;
-  std::vector<uint32_t> open_columns_;
   std::vector<std::string> notes_;
-  std::unique_ptr<FirstRows> first_rows_;
+  std::unique_ptr<FirstFits> first_fits_;  // null once the stream has started
   std::shared_ptr<StreamModel> model_;
   StreamHistory history_;
   Bookmark bookmark_;
 
-  std::optional<Kinds> last_kinds_;  // of the whole start, from its check until its fit
   std::unique_ptr<Intake> learning_;
   std::unique_ptr<Intake> predicting_;
-  std::optional<CellParser> kept_parser_;  // for the first rows
-  Block kept_block_;
   Block waiting_;
 };
 

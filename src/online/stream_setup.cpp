@@ -1,5 +1,8 @@
 #include "online/stream_setup.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/fail.h"
 #include "base/sealed_file.h"
 #include "base/text.h"
@@ -17,8 +20,9 @@ void check_stream_options(Options& options) {
 }  // namespace
 
 bool suits_lone_stream(const OptionSpec& spec) {
-  return spec.applies_to(Command::kTrain) && spec.group != "Files and resources" && spec.name != "validate" &&
-         spec.name != "passes" && spec.name != "shards";
+  constexpr std::array<std::string_view, 6> kForRuns = {"validate", "hold-out", "fold", "passes", "shards", "merges"};
+  return spec.applies_to(Command::kTrain) && spec.group != "Files and resources" &&
+         std::ranges::count(kForRuns, spec.name) == 0;
 }
 
 std::unique_ptr<Stream> new_stream(Options options, std::vector<std::string> classes, bool takes_weights) {
@@ -38,8 +42,7 @@ std::unique_ptr<Stream> stream_from(const ModelFile& file, Options options, std:
     check_stream_options(options);
     return unpacking(name, [&] { return std::make_unique<Stream>(std::move(options), *file.run); });
   }
-  if (!file.model)
-    fail("{} is a checkpoint from before there was a model. Finish its run with --resume", printable(name));
+  file.expect_model(name);
   const bool leaves_loss_open = options.classify && !options.loss;
   adopt_model_settings(file.model->settings, options);
   if (leaves_loss_open && options.loss == Loss::kLogistic) options.loss.reset();  // so a third class may come

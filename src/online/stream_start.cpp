@@ -6,10 +6,12 @@
 #include "base/archive.h"
 #include "base/fail.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "features/extend_features.h"
 #include "features/fit_scales.h"
 #include "features/fit_target.h"
 #include "train/rate_search.h"
+#include "train/settings.h"
 #include "train/stepper.h"
 
 namespace schuss {
@@ -87,6 +89,14 @@ double rate_for(const Options& options, const ModelData& model, const Survey& su
   return settings.rule.rate;
 }
 
+/// The model's own rate, if the options make the steps that it was chosen for.
+std::optional<double> inherited_rate(const Options& options, const DescentSettings& descent, const ModelData& known) {
+  const auto then = [&](std::string_view name) { return value_in(known.settings, name).value_or(""); };
+  const bool is_same = then("method") == name_of(method_of(options)) && then("update") == name_of(descent.rule.kind) &&
+                       to_whole_number(then("batch-size")).value_or(1) == descent.batch_size;
+  return is_same ? to_number(then("rate")) : std::nullopt;
+}
+
 }  // namespace
 
 StreamStart start_stream(const Options& options, const Head& head, ThreadPool& pool, Block& block) {
@@ -144,12 +154,15 @@ StreamStart start_stream(const Options& options, const Head& head, ThreadPool& p
 }
 
 StreamStart start_stream(const Options& options, const ModelData& known) {
-  const Update update = descent_settings(options, known.target, *known.vocabulary, {}, 0).rule.kind;
-  if (!options.rate && update != Update::kAdaptive && update != Update::kFtrl)
+  const DescentSettings descent = descent_settings(options, known.target, *known.vocabulary, {}, 0);
+  const Update update = descent.rule.kind;
+  const std::optional<double> rate = options.rate ? options.rate : inherited_rate(options, descent, known);
+  if (!rate && update != Update::kAdaptive && update != Update::kFtrl)
     fail<UsageError>("a stream that goes on from a model with --update {} needs --rate too", name_of(update));
   constexpr double kUsualRate = 0.1;
-  StreamStart start{.model = known, .rate = options.rate.value_or(kUsualRate)};
-  start.follows_drift = update != Update::kPlain && !options.decay;
+  StreamStart start{.model = known, .rate = rate.value_or(kUsualRate)};
+  check_rate({.kind = update, .rate = start.rate, .l2 = options.l2.value_or(0)});
+  start.follows_drift = update != Update::kPlain && !options.rate && !options.decay;
   if (options.update == Update::kPlain || !known.schema.layout().has_weight) start.weight_factor = 1;
   ModelData& model = start.model;
   model.vocabulary = std::make_shared<Vocabulary>(known.vocabulary->copy());

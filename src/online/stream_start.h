@@ -2,7 +2,7 @@
 
 #include "base/thread_pool.h"
 #include "features/running_scales.h"
-#include "online/first_rows.h"
+#include "online/first_kinds.h"
 #include "train/model_data.h"
 
 namespace schuss {

@@ -1,7 +1,9 @@
 #include "train/model_file.h"
 
 #include "base/archive.h"
+#include "base/fail.h"
 #include "base/sealed_file.h"
+#include "base/text.h"
 #include "formats/byte_stream.h"
 
 namespace schuss {
@@ -35,6 +37,12 @@ void write_model(const ModelData* model, const RunState* run, const WriteBytes& 
 }
 
 }  // namespace
+
+void ModelFile::expect_model(std::string_view name) const {
+  if (model) return;
+  fail("{} is a checkpoint from before there was a model. Finish its run with --resume, or start its server again",
+       printable(name));
+}
 
 ModelFile read_model_file(const std::string& path) {
   ByteStream stream(path, nullptr);

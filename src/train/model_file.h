@@ -27,6 +27,9 @@ struct RunState {
 struct ModelFile {
   std::optional<ModelData> model;
   std::optional<RunState> run;
+
+  /// Throws for a checkpoint that has none yet. The message calls the file by `name`.
+  void expect_model(std::string_view name) const;
 };
 
 ModelFile read_model_file(const std::string& path);

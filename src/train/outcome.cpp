@@ -77,9 +77,7 @@ void warn_of_data(Session& session, const Evidence& evidence, const ModelData& m
         "{} alone gives the label away. If it is not known at the time of a prediction, leave it out with --ignore.",
         in_quotes(name));
   }
-  const RowsLeftOut& left_out = session.summary().left_out;
-  if (left_out.skipped > 0)
-    session.warn("Skipped {}. The first: {}.", counted(left_out.skipped, "bad row"), left_out.first_skipped);
+  if (const auto warning = session.summary().left_out.warning()) session.warn("{}", *warning);
 }
 
 }  // namespace

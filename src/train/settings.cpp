@@ -14,17 +14,17 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
 
 bool shapes_result(const OptionSpec& spec) { return spec.group != "Files and resources"; }
 
-std::optional<std::string> value_in(const std::vector<Setting>& settings, std::string_view name) {
-  const auto found = std::ranges::find(settings, name, &Setting::name);
-  return found == settings.end() ? std::nullopt : std::optional(found->value);
-}
-
 void set_stored(const OptionSpec& spec, const std::string& value, Options& options) {
   if (!spec.is_list()) return spec.set(options, value);
   for (const std::string_view item : split(value, '\n')) spec.set(options, item);
 }
 
 }  // namespace
+
+std::optional<std::string> value_in(const std::vector<Setting>& settings, std::string_view name) {
+  const auto found = std::ranges::find(settings, name, &Setting::name);
+  return found == settings.end() ? std::nullopt : std::optional(found->value);
+}
 
 std::vector<Setting> settings_of(Options used, const Options& given) {
   if (model_kind(used) != ModelKind::kLinear) used.model = model_kind(used);
@@ -73,8 +73,11 @@ void adopt_model_settings(const std::vector<Setting>& stored, Options& options) 
     const bool names_default = spec.name == "model" && now == "linear" && !then;
     if (is_fixed && now && now != then && !names_default)
       fail<UsageError>("--{} differs from the model's, and cannot change. Leave it out", spec.name);
-    const bool is_kept = is_fixed || is_one_of(spec.name, {"l1", "l2", "class-weight"}) ||
-                         (keeps_descent && is_one_of(spec.name, {"method", "batch-size", "update", "rate", "decay"}));
+    // A stream looks the rate up itself, since one that is given turns the following of drift off.
+    const bool is_of_descent =
+        is_one_of(spec.name, {"method", "batch-size", "update", "decay"}) || (spec.name == "rate" && !options.stream);
+    const bool is_kept =
+        is_fixed || is_one_of(spec.name, {"l1", "l2", "class-weight"}) || (keeps_descent && is_of_descent);
     if (is_kept && then && !now) set_stored(spec, *then, options);
   }
   if (options.bits) fail<UsageError>("--bits cannot change once a model is trained. Leave it out");

@@ -8,6 +8,8 @@
 
 namespace schuss {
 
+std::optional<std::string> value_in(const std::vector<Setting>& settings, std::string_view name);
+
 /// The objective and the descent that a run used: `used` is `given` with schuss's choices filled in.
 std::vector<Setting> settings_of(Options used, const Options& given);
 

@@ -19,10 +19,7 @@ RowSample read_validation_file(Session& session, const Schema& schema, const Voc
               {.consume = [&](const Block& block, Ticket) { sample.add(block.records); },
                .admit_label = gate_for_known_classes(target.classes)});
   if (reader.rows() == 0) fail("{} has no rows with a label to validate on", input.name());
-  if (reader.left_out().skipped > 0) {
-    session.warn("Skipped {} of the validation rows. The first: {}.", reader.left_out().skipped,
-                 reader.left_out().first_skipped);
-  }
+  if (const auto warning = reader.left_out().warning("bad validation row")) session.warn("{}", *warning);
   return sample;
 }
 

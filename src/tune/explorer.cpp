@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "features/extend_features.h"
 #include "train/penalty_search.h"
+#include "train/settings.h"
 #include "tune/cross_ranking.h"
 
 namespace schuss {
@@ -13,9 +14,7 @@ namespace {
 
 /// The value that a trial's run used for an option, or 0.
 double used_value(const Trial& trial, std::string_view name) {
-  const std::vector<Setting>& settings = trial.summary.model.settings;
-  const auto found = std::ranges::find(settings, name, &Setting::name);
-  return found == settings.end() ? 0 : to_number(found->value).value_or(0);
+  return to_number(value_in(trial.summary.model.settings, name).value_or("")).value_or(0);
 }
 
 /// One line of search: the best trial so far, and changes to it.
