@@ -1,71 +1,32 @@
-"""What Classifier and Regressor share."""
+"""How Classifier and Regressor learn and predict."""
 
-import inspect
-import os
-import textwrap
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, Unpack
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from schuss import _native
 from schuss._data import Rows, to_rows
-from schuss._errors import Error, UsageError, in_keywords, warn, warn_of_skipped
+from schuss._errors import Error, UsageError, warn
+from schuss._fitted import ModelHolder
 from schuss._keywords import Keywords
-from schuss._labels import NO_TARGETS, Targets, make_targets
-from schuss._options import OPTIONS, check_keywords, make_options
-from schuss._results import Leaderboard, Result, Summary
+from schuss._labels import NO_TARGETS, Targets, make_targets, warn_of_merged
+from schuss._options import check_keywords, is_given, make_options
+from schuss._parameters import FOR_ANY_ROWS, FOR_FILES, for_task, to_go_on_with
+from schuss._results import Result, Summary
 from schuss._snapshot import Snapshot
 from schuss._state import State
 from schuss._supervise import supervise
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-T = TypeVar("T")
-
 _ROWS_WITHOUT_WATCH = 50_000
 """So few take too little time to need Ctrl-C."""
 
-_FOR_FILES = frozenset(keyword for keyword, option in OPTIONS.items() if option.group == "Reading") - {
-    "skip_bad_rows",
-    "date_order",
-}
-_FOR_WHOLE_RUNS = frozenset(
-    keyword for keyword, option in OPTIONS.items() if option.group == "Files and resources" and keyword != "threads"
-) | {"validate", "passes", "stream", "no_shuffle"}
 
-
-def keywords_from_table(*left_out: str) -> Callable[[type[T]], type[T]]:
-    """Gives an estimator a signature and a reference of its keywords, as scikit-learn and help() read them."""
-
-    def decorate(cls: Any) -> Any:
-        options = {key: option for key, option in OPTIONS.items() if option.is_for_training and key not in left_out}
-        cls._defaults = {keyword: option.default for keyword, option in options.items()} | {"progress": None}
-        parameters = [inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)]
-        parameters += [
-            inspect.Parameter(keyword, inspect.Parameter.KEYWORD_ONLY, default=default)
-            for keyword, default in cls._defaults.items()
-        ]
-        cls.__init__.__signature__ = inspect.Signature(parameters)
-        helps = {keyword: in_keywords(option.help) for keyword, option in options.items()}
-        helps["progress"] = "Whether to show progress. By default a terminal or a notebook shows it."
-        reference = "".join(f"{keyword}\n    {text}\n" for keyword, text in helps.items())
-        cls.__doc__ = f"{cls.__doc__}\n\n" + textwrap.indent(f"Parameters\n----------\n{reference}", "    ")
-        return cls
-
-    return decorate
-
-
-class Estimator(BaseEstimator):  # type: ignore[misc]
+class Estimator(ModelHolder):
     _defaults: ClassVar[dict[str, bool | None]]
     _has_classes: ClassVar[bool]
-    _state: State
-    leaderboard_: Leaderboard  # only where `tune` made it
 
     label: str | int | None
     threads: int | None
@@ -91,9 +52,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return "_state" in vars(self)
-
     # Learning
 
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | str | None = None) -> Self:
@@ -103,7 +61,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         y and sample_weight hold a value for each row, or name a column of X.
         """
         rows, keywords = self._training_rows(X, y, sample_weight)
-        options = make_options(self._for_task(keywords), for_arrays=not rows.is_file)
+        options = make_options(for_task(keywords, self._has_classes), for_arrays=not rows.is_file)
         model, summary = supervise(lambda watch: _native.train(rows.data, options, watch), rows.errands, self.progress)
         self._adopt(model, summary, rows)
         return self
@@ -115,6 +73,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         class_type, width = (rows.targets.dtype, rows.width) if rows else (None, None)
         if summary:
             warn(summary.warnings())
+        if rows:
+            warn_of_merged(rows.targets.classes, description["classes"])
+        vars(self).pop("leaderboard_", None)
         self._state = State(model, description["label"], class_type, width, Summary(summary) if summary else None)
 
     def _partial_fit(self, X: Any, y: Any, sample_weight: ArrayLike | str | None, classes: list[str]) -> Self:
@@ -136,7 +97,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             state.is_sparse = rows.is_sparse
         state.learner, state.model, state.snapshot = learner, None, None
         self._state = state
-        warn_of_skipped(left_out)
+        warn(left_out.warnings())
         return self
 
     def learn_one(self, x: Mapping[Any, Any], y: Any) -> None:
@@ -158,27 +119,20 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self, state: State, keywords: dict[str, Any], classes: list[str], is_file: bool
     ) -> _native.Learner:
         if state.model is None:
-            return _native.Learner(make_options(self._for_task(keywords), for_arrays=not is_file), classes)
-        # These have served the run that made the model, whose columns and kind are settled now.
-        spent = _FOR_WHOLE_RUNS | {keyword for keyword, option in OPTIONS.items() if option.group == "Columns"}
-        if keywords.get("method") in ("batch", "lbfgs"):
-            spent |= {"method", "update", "rate", "decay"}
-        kept = {keyword: value for keyword, value in keywords.items() if keyword not in spent}
-        return _native.Learner(state.model, make_options(kept | {"classify": self._has_classes}))
+            return _native.Learner(make_options(for_task(keywords, self._has_classes), for_arrays=not is_file), classes)
+        return _native.Learner(state.model, make_options(to_go_on_with(keywords, self._has_classes)))
 
     def _keywords(self) -> dict[str, Any]:
         given = ((keyword, getattr(self, keyword)) for keyword in self._defaults if keyword != "progress")
-        return {keyword: value for keyword, value in given if value is not None and value is not False}
-
-    def _for_task(self, keywords: dict[str, Any]) -> dict[str, Any]:
-        """Adds what makes the label a class or an amount."""
-        raise NotImplementedError
+        return {keyword: value for keyword, value in given if is_given(keyword, value)}
 
     def _training_rows(
         self, X: Any, y: Any, sample_weight: ArrayLike | str | None, state: State | None = None
     ) -> tuple[Rows, dict[str, Any]]:
         keywords = {} if state and state.learner else self._keywords()
         if isinstance(y, str):
+            if state:
+                state.check_label(y)
             keywords["label"], y = y, None
         if isinstance(sample_weight, str):
             keywords["weight"], sample_weight = sample_weight, None
@@ -198,12 +152,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     # Predicting
 
-    def _fitted(self) -> State:
-        try:
-            return self._state
-        except AttributeError:
-            raise NotFittedError(f"This {type(self).__name__} has learned nothing yet. Call fit first.") from None
-
     def _predict(self, X: Any, quantity: int) -> tuple[NDArray[Any], Snapshot]:
         state = self._fitted()
         snapshot = state.snapshot or state.current()
@@ -222,15 +170,15 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             values, left_out = predictor.predict(rows.data, quantity, rows.length)
         else:
             values, left_out = supervise(lambda w: predictor.predict(w.guard(rows.data), quantity, 0), rows.errands)
-        warn_of_skipped(left_out)
+        warn(left_out.warnings())
         return values, snapshot
 
     def _predict_one(self, x: Mapping[Any, Any], in_full: bool) -> Any:
         state = vars(self).get("_state")
-        return state and (state.learner or state.current().row_predictor).predict_row(x, in_full)
+        return state and (state.learner or state.current().row_predictor(self.skip_bad_rows)).predict_row(x, in_full)
 
     def _reading_keywords(self, rows: Rows) -> dict[str, Any]:
-        keywords = ("threads", "skip_bad_rows", *(_FOR_FILES if rows.is_file else ()))
+        keywords = (*FOR_ANY_ROWS, *(FOR_FILES if rows.is_file else ()))
         return {keyword: value for keyword in keywords if (value := getattr(self, keyword, None))}
 
     def _check_width(self, rows: Rows, width: int | None) -> None:
@@ -240,61 +188,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             )
 
     def evaluate(self, X: Any, y: Any = None) -> Result:
-        """The metrics of `schuss eval`, beside the constant baseline. Without y, X has the label's column."""
+        """The metrics of `schuss eval`, beside the constant baseline. Without labels in y, X has their column."""
         snapshot = self._fitted().current()
-        targets = NO_TARGETS if y is None else self._targets(y)
+        if isinstance(y, str):
+            self._state.check_label(y)
+        targets = NO_TARGETS if y is None or isinstance(y, str) else self._targets(y)
         rows = to_rows(X, targets, as_sparse=snapshot.is_sparse, targets_of=self._targets)
         self._check_width(rows, snapshot.width)
         options = make_options(self._reading_keywords(rows))
         return Result(supervise(lambda watch: snapshot.model.evaluate(watch.guard(rows.data), options), rows.errands))
-
-    # What it has learned
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a model file, which the command, the server and `schuss.load` read."""
-        self._fitted().current().model.save(os.fsencode(path))
-
-    def inspect(self) -> Result:
-        """Settings, columns and weights by name, as `schuss inspect` gives them."""
-        return Result(self._fitted().current().model.inspect())
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draws the cost as it fell, with Matplotlib."""
-        return self.summary_.plot(ax)
-
-    @property
-    def summary_(self) -> Summary:
-        """The account of the last `fit`, or of all learning row by row since."""
-        summary = self._fitted().summary()
-        if summary is None:
-            raise AttributeError("a model that was loaded has no summary of its training")
-        return summary
-
-    @property
-    def n_features_in_(self) -> int:
-        state = self._fitted()
-        width = state.width or state.current().width
-        if width is None:
-            raise AttributeError("a model of LIBSVM or VW data has no fixed number of features")
-        return width
-
-    @property
-    def feature_names_in_(self) -> NDArray[np.object_]:
-        snapshot = self._fitted().current()
-        if not snapshot.description["has_names"]:
-            raise AttributeError("the columns of the training data had no names")
-        return np.array([name for name, _ in snapshot.features], dtype=object)
-
-    @property
-    def coef_names_(self) -> NDArray[np.object_]:
-        """What each coefficient belongs to: a column of numbers, or a level such as `colour=red`."""
-        return self._fitted().current().coefficients.names
-
-    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
-        bundle: dict[str, str] = super()._repr_mimebundle_(**kwargs)
-        return bundle | {"text/html": self._repr_html_()} if hasattr(self, "summary_") else bundle
-
-    @property
-    def _repr_html_(self) -> Callable[[], str]:
-        shown: Callable[[], str] = self.summary_._repr_html_ if hasattr(self, "summary_") else super()._repr_html_
-        return shown

@@ -70,11 +70,6 @@ def from_engine(kind: str, message: str, summary: _native.Summary | None) -> Err
 def warn(messages: Iterable[str]) -> None:
     """From the line that called into this package."""
     for message in messages:
-        callers = (frame.f_globals.get("__package__") for frame, _ in traceback.walk_stack(sys._getframe()))
-        level = next((level for level, package in enumerate(callers, 1) if package != "schuss"), 1)
+        callers = (frame.f_globals.get("__package__") or "" for frame, _ in traceback.walk_stack(sys._getframe()))
+        level = next((level for level, package in enumerate(callers, 1) if package.split(".")[0] != "schuss"), 1)
         warnings.warn(in_keywords(message), DataWarning, stacklevel=level)
-
-
-def warn_of_skipped(left_out: _native.RowsLeftOut) -> None:
-    if left_out.skipped:
-        warn([f"Skipped {left_out.skipped:,} of the rows. The first: {left_out.first_skipped}."])

@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from schuss import _native
-from schuss._base import Estimator, keywords_from_table
-from schuss._errors import UsageError
+from schuss._base import Estimator
+from schuss._data import to_rows
+from schuss._errors import Error
 from schuss._keywords import Keywords
+from schuss._parameters import NOT_FOR_AMOUNTS, NOT_FOR_CLASSES, keywords_from_table
 
-_LOSSES_FOR_CLASSES = ("logistic", "softmax", "hinge")
 
-
-@keywords_from_table("classify", "quantile", "huber_delta")
+@keywords_from_table(*NOT_FOR_CLASSES)
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     """Learns classes. What is left unset, schuss chooses."""
 
@@ -24,11 +24,6 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def __init__(self, **keywords: Unpack[Keywords]) -> None:
         Estimator.__init__(self, **keywords)
 
-    def _for_task(self, keywords: dict[str, Any]) -> dict[str, Any]:
-        if str(keywords.get("loss", "logistic")).lower() not in _LOSSES_FOR_CLASSES:
-            raise UsageError(f"a Classifier's loss is logistic, softmax or hinge, not {keywords['loss']!r}")
-        return keywords | {"classify": True}
-
     def partial_fit(
         self, X: Any, y: Any = None, classes: ArrayLike | None = None, sample_weight: ArrayLike | str | None = None
     ) -> Self:
@@ -36,13 +31,14 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
         `classes` is never needed: a class is added when it first comes.
         """
-        names = [] if classes is None else [str(name).removesuffix(".0") for name in np.asarray(classes).tolist()]
+        known = [] if classes is None else np.asarray(classes).tolist()
+        names = [str(name).removesuffix(".0") if isinstance(name, float) else str(name) for name in known]
         return self._partial_fit(X, y, sample_weight, names)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row. A row that `skip_bad_rows` leaves out gets None."""
         if (only := self._fitted().only_class()) is not None:
-            return np.asarray(only.repeat(np.shape(X)[0]))
+            return np.asarray(only.repeat(self._length_of(X)))
         indices, snapshot = self._predict(X, _native.PREDICTION)
         classes = snapshot.classes
         if self.skip_bad_rows and (indices < 0).any():
@@ -53,9 +49,15 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """A column for each of `classes_`."""
         if self._fitted().only_class() is not None:
-            return np.ones((np.shape(X)[0], 1))
+            return np.ones((self._length_of(X), 1))
         probabilities, snapshot = self._predict(X, _native.PROBABILITIES)
         return probabilities if snapshot.order is None else probabilities[:, snapshot.order]
+
+    def _length_of(self, X: Any) -> int:
+        length = to_rows(X).length
+        if length is None:
+            raise Error("there is no model yet for files and batches: every row so far has the same class")
+        return length
 
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
         with np.errstate(divide="ignore"):
@@ -90,7 +92,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return self._fitted().current().coefficients.intercept
 
 
-@keywords_from_table("classify", "positive", "class_weight")
+@keywords_from_table(*NOT_FOR_AMOUNTS)
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
     """Learns amounts. What is left unset, schuss chooses."""
 
@@ -98,11 +100,6 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
     def __init__(self, **keywords: Unpack[Keywords]) -> None:
         Estimator.__init__(self, **keywords)
-
-    def _for_task(self, keywords: dict[str, Any]) -> dict[str, Any]:
-        if str(keywords.get("loss")).lower() in _LOSSES_FOR_CLASSES:
-            raise UsageError(f"the loss {keywords['loss']!r} is for a Classifier")
-        return keywords if "resume" in keywords else {"loss": "squared"} | keywords
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | str | None = None) -> Self:
         """Learns from each row once, in order. The model does not depend on how the rows are cut into calls."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from schuss._errors import Error
+from schuss._errors import Error, warn
 
 
 class Targets(NamedTuple):
@@ -97,7 +97,7 @@ def _encode(y: Any) -> tuple[NDArray[Any], list[str], np.dtype[Any]]:
         numbers = array.to_numpy()
         return readable(numbers), [], numbers.dtype
     encoded = array.cast(pa.large_string()).combine_chunks().dictionary_encode()
-    return encoded.indices.to_numpy(), encoded.dictionary.to_pylist(), dtype if dtype.kind == "U" else np.dtype(object)
+    return encoded.indices.to_numpy(), encoded.dictionary.to_pylist(), dtype if dtype.kind in "UM" else np.dtype(object)
 
 
 def _check_floats(values: NDArray[Any], are_classes: bool) -> None:
@@ -108,9 +108,18 @@ def _check_floats(values: NDArray[Any], are_classes: bool) -> None:
         raise Error("Unknown label type: y is continuous. Amounts need a Regressor")
 
 
+def warn_of_merged(given: Sequence[str], learned: Sequence[str]) -> None:
+    """`predict` never gives the other spellings, so scikit-learn's metrics would count their rows as wrong."""
+    if learned and set(learned) < set(given) and set(given) != {"False", "True"}:
+        others = ", ".join(map(repr, sorted(set(given) - set(learned))[:5]))
+        warn([f"y spells one class in several ways, and `predict` never gives {others}. Spell each class one way."])
+
+
 def classes_from(names: Sequence[str], dtype: np.dtype[Any] | None) -> NDArray[Any]:
     """The classes that the engine spells like this. Without a type, as from a model file, the spelling decides."""
     kind = dtype.kind if dtype is not None else None
+    if kind == "M":
+        return np.array(names, dtype=dtype)
     if kind in (None, "b") and all(name.lower() in ("true", "false") for name in names):
         return np.array([name.lower() == "true" for name in names])
     if kind in (None, "b", "i", "u") and all(re.fullmatch(r"[+-]?(0|[1-9]\d*)", name) for name in names):

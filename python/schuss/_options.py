@@ -44,12 +44,16 @@ def check_keywords(keywords: Iterable[str], known: Iterable[str], taker: str) ->
         raise TypeError(f"{taker} takes no keyword {keyword!r}" + (f". Did you mean {similar!r}?" if similar else ""))
 
 
+def is_given(keyword: str, value: object) -> bool:
+    """None leaves an option unset, and so does False unless it can name a class."""
+    return value is not None and (value is not False or keyword == "positive")
+
+
 def make_options(keywords: Mapping[str, object], *, for_arrays: bool = False) -> _native.Options:
-    """None and False leave an option unset."""
     check_keywords(keywords, OPTIONS, "schuss")
     options = _native.Options()
     for keyword, value in keywords.items():
-        if value is None or value is False:
+        if not is_given(keyword, value):
             continue
         option = OPTIONS[keyword]
         for item in _items_of(keyword, option, value):

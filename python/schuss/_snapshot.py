@@ -32,15 +32,18 @@ class Snapshot:
         self.order = None if np.array_equal(order, np.arange(len(order))) else order
         """From the engine's order to scikit-learn's, where they differ."""
         self._predictors: dict[int | None, _native.Predictor] = {}
+        self._row_predictors: dict[bool, _native.RowPredictor] = {}
 
     def predictor(self, threads: int | None) -> _native.Predictor:
         if threads not in self._predictors:
             self._predictors[threads] = _native.Predictor(self.model, make_options({"threads": threads}))
         return self._predictors[threads]
 
-    @cached_property
-    def row_predictor(self) -> _native.RowPredictor:
-        return _native.RowPredictor(self.model)
+    def row_predictor(self, skips_bad_rows: bool) -> _native.RowPredictor:
+        if skips_bad_rows not in self._row_predictors:
+            options = make_options({"skip_bad_rows": skips_bad_rows})
+            self._row_predictors[skips_bad_rows] = _native.RowPredictor(self.model, options)
+        return self._row_predictors[skips_bad_rows]
 
     def sorted_scores(self, scores: NDArray[Any]) -> NDArray[Any]:
         """Scores, or weights, with the outputs last. Two classes have one: that of the second against the first."""

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from schuss import _native
+from schuss._errors import UsageError
 from schuss._labels import classes_from
 from schuss._results import Summary
 from schuss._snapshot import Snapshot
@@ -46,6 +47,10 @@ class State:
         """Until a second class comes, a learner has no model."""
         names = self.learner.classes() if self.learner and not self.snapshot else []
         return classes_from(names, self.class_type) if len(names) == 1 else None
+
+    def check_label(self, name: str) -> None:
+        if name.lower() != self.label.lower():
+            raise UsageError(f"y names the column {name!r}, but the model's label is {self.label!r}")
 
     def summary(self) -> Summary | None:
         return Summary(self.learner.summary()) if self.learner else self._summary

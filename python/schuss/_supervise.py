@@ -93,7 +93,7 @@ def supervise(work: Callable[[_native.Watch], T], errands: Errands | None = None
         errands.cancel()
         if thread.is_alive():
             thread.join()
-        if failures and "resume" in str(failures[0]):
+        if failures and any(hint in str(failures[0]) for hint in ("resume", "best model")):
             error.add_note(str(failures[0]))
         raise
     finally:

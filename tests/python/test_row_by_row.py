@@ -146,3 +146,39 @@ def test_a_call_with_a_bad_row_changes_nothing(rng, rows):
     with pytest.raises(schuss.Error, match=f"row index {rows - 1}, column 'c3'"):
         model.partial_fit(spoiled, y)
     np.testing.assert_array_equal(model.partial_fit(X, y).coef_, twin.partial_fit(X, y).coef_)
+
+
+def test_a_young_learner_takes_no_misspelling_for_a_missing_value():
+    model = schuss.Regressor()
+    for i in range(3):
+        model.learn_one({"size": i, "rooms": 1}, i)
+    with pytest.raises(schuss.Error, match="lacks 'size'"):
+        model.predict_one({"szie": 1, "rooms": 1})
+    with pytest.raises(schuss.Error, match="'abc' is not a number"):
+        model.predict_one({"size": "abc", "rooms": 1})
+
+
+def test_classes_keep_their_names(numbers):
+    X, score = numbers
+    names = ["v1.0", "v2.0"]
+    assert list(schuss.Classifier().partial_fit(X, np.where(score > 0, *names), classes=names).classes_) == names
+    assert list(schuss.Classifier().partial_fit({"a": [1, 2]}, [7, 7]).predict({"a": [1, 2, 3]})) == [7, 7, 7]
+    days = np.where(score > 0, np.datetime64("2020-01-01"), np.datetime64("2021-01-01"))
+    assert schuss.Classifier().fit(X, days).score(X, days) > 0.8
+    with pytest.warns(schuss.DataWarning, match="several ways"):
+        schuss.Classifier().fit(X, np.array(["no", "Yes", "yes"])[np.digitize(score, [0, 1])])
+
+
+def test_no_keyword_is_lost_on_the_way(frame):
+    table = frame[["age", "member"]].assign(day="03/04/2020", spent=frame.spent)
+    model = schuss.Regressor(shards=2, merges=2, date_order="dmy", skip_bad_rows=True).fit(table, "spent")
+    assert model.evaluate(table, "spent").rows == len(table)
+    assert model.predict_one({"age": "old"}) == 0
+    with pytest.raises(schuss.UsageError, match="label is 'spent'"):
+        model.partial_fit(table, "age")
+    with pytest.warns(schuss.DataWarning, match="Skipped 1 bad row"):
+        model.predict(table[:1].assign(day="04/30/2020"))
+    assert np.isfinite(model.set_params(date_order="mdy").predict(table[:1].assign(day="04/30/2020"))).all()
+    assert model.set_params(date_order="dmy").partial_fit(table, "spent").summary_.rows == len(table)
+    flipped = schuss.Classifier(positive=False).fit(frame[["age"]], frame.age > 40)
+    assert list(flipped.inspect().classes) == ["True", "False"]

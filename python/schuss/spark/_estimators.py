@@ -9,8 +9,8 @@ from pyspark.ml.param.shared import HasWeightCol
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 
-from schuss._errors import Error, UsageError, in_keywords, warn
-from schuss._options import OPTIONS
+from schuss._errors import Error, UsageError, warn
+from schuss._parameters import FOR_FILES, NOT_FOR_AMOUNTS, NOT_FOR_CLASSES, for_task, helps_for_training
 from schuss._results import Summary
 from schuss.spark import _cluster
 from schuss.spark._columns import Columns, Vectors
@@ -23,19 +23,12 @@ T = TypeVar("T")
 _HEAD_ROWS = 4096
 _HEAD_CELLS = 1 << 19
 _LARGEST_DENSE_VECTOR = 1024
-_LOSSES_FOR_CLASSES = ("logistic", "softmax", "hinge")
-_NOT_FOR_SPARK = {"label", "weight", "classify", "stream", "follow", "predictions"} | {
-    keyword for keyword, option in OPTIONS.items() if option.group == "Reading"
-} - {"skip_bad_rows", "date_order"}
+_NOT_FOR_SPARK = ("label", "weight", "stream", "follow", "predictions", *FOR_FILES)
 
 
 def _params_from_table(*left_out: str) -> Callable[[type[T]], type[T]]:
     def decorate(cls: Any) -> Any:
-        helps = {
-            keyword: in_keywords(option.help)
-            for keyword, option in OPTIONS.items()
-            if option.is_for_training and keyword not in {*_NOT_FOR_SPARK, *left_out}
-        }
+        helps = helps_for_training(*_NOT_FOR_SPARK, *left_out)
         helps["progress"] = "Whether to show progress on the driver."
         for keyword, text in helps.items():
             setattr(cls, keyword, new_param(keyword, text))
@@ -83,7 +76,8 @@ class SchussEstimator(Estimator[Any], SchussParams, HasWeightCol, DefaultParamsR
                 raise Error("the DataFrame has no rows with a label")
         first_rows = columns.data_in(head.to_batches()[0])
 
-        native, summary = _cluster.train(rows, columns, first_rows, len(head) == head_rows, self._for_task(keywords))
+        keywords = for_task(keywords, self._model_type is ClassifierModel)
+        native, summary = _cluster.train(rows, columns, first_rows, len(head) == head_rows, keywords)
         warn(summary.warnings())
         model = self._model_type(native, dataset.schema[label].dataType.typeName(), Summary(summary))
         self._copyValues(model)
@@ -123,29 +117,16 @@ class SchussEstimator(Estimator[Any], SchussParams, HasWeightCol, DefaultParamsR
             return Columns(sparse=name, label=label, weight=weight, has_classes=self._model_type is ClassifierModel)
         return Columns(dense=sizes)
 
-    def _for_task(self, keywords: dict[str, Any]) -> dict[str, Any]:
-        raise NotImplementedError
 
-
-@_params_from_table("quantile", "huber_delta")
+@_params_from_table(*NOT_FOR_CLASSES)
 class Classifier(SchussEstimator, ClassParams):
     """Learns classes from a DataFrame. Its Params are Spark's for columns, and the options of `schuss train`."""
 
     _model_type = ClassifierModel
 
-    def _for_task(self, keywords: dict[str, Any]) -> dict[str, Any]:
-        if str(keywords.get("loss", "logistic")).lower() not in _LOSSES_FOR_CLASSES:
-            raise UsageError(f"a Classifier's loss is logistic, softmax or hinge, not {keywords['loss']!r}")
-        return keywords | {"classify": True}
 
-
-@_params_from_table("positive", "class_weight")
+@_params_from_table(*NOT_FOR_AMOUNTS)
 class Regressor(SchussEstimator):
     """Learns amounts from a DataFrame. Its Params are Spark's for columns, and the options of `schuss train`."""
 
     _model_type = RegressorModel
-
-    def _for_task(self, keywords: dict[str, Any]) -> dict[str, Any]:
-        if str(keywords.get("loss")).lower() in _LOSSES_FOR_CLASSES:
-            raise UsageError(f"the loss {keywords['loss']!r} is for a Classifier")
-        return keywords if "resume" in keywords else {"loss": "squared"} | keywords
