@@ -86,6 +86,8 @@ def test_pip_gives_the_package_and_the_command(way, repository, environment, tmp
     of_system = {name.partition(".")[0] for name, _, path, *_ in libraries if not path.startswith(str(environment))}
     assert of_system <= {"libc", "libgcc_s", "libm", "libpthread", "libstdc++"}
     assert "batch_size: int | None" in Path(module).with_name("_keywords.pyi").read_text()
+    licences = " ".join(path.name for path in (Path(module).parent / "lib/licences").rglob("*"))
+    assert [name for name in ("blis", "zstd", "chart.js", "nanobind", "Apache-2.0") if name not in licences] == []
 
 
 @pytest.mark.usefixtures("rows")
