@@ -64,7 +64,21 @@ class Search {
     return conclude();
   }
 
+  /// Empty unless a trial has finished with a model.
+  std::optional<SearchResult> best_so_far() const {
+    const SharedTrial best = standings_.best_with_model();
+    if (!best) return std::nullopt;
+    return SearchResult{best->model, {.settings = settings_for(*best)}};
+  }
+
  private:
+  /// The options that make train() repeat a trial's model.
+  std::vector<Setting> settings_for(const Trial& trial) const {
+    Options used = trial.options;
+    used.hold_out = trial.line.hold_out;
+    return added_settings(given_, used);
+  }
+
   /// For a search of some dozens of trials. It follows from the budget, not from the clock, so that searches repeat.
   double affordable_rows() const {
     constexpr double kRowsInSecond = 3000;
@@ -181,12 +195,10 @@ class Search {
         if (!kept->model) fail("the best candidate failed on all rows. Try other --rates");
       }
     }
-    Options used = kept->options;
-    used.hold_out = kept->line.hold_out;
-    board.settings = added_settings(given_, used);
+    board.settings = settings_for(*kept);
     board.summary = kept->summary;
     board.metric = kept->summary.verdict.metrics.front().name;
-    if (used.hold_out) {
+    if (kept->line.hold_out) {
       session_.note(
           "The model has learned {} of the {}, as time did not allow for all. Raise --time, or train with its options.",
           with_commas(kept->line.rows), counted(whole_.rows(), "row"));
@@ -212,7 +224,13 @@ class Search {
 double time_budget(const Options& options) { return options.time.value_or(50); }
 
 SearchResult search(Session& session, const Problem& whole, const std::atomic<bool>& stop) {
-  return Search(session, whole, stop).run();
+  Search search(session, whole, stop);
+  try {
+    return search.run();
+  } catch (const Interrupted&) {
+    if (std::optional<SearchResult> best = search.best_so_far()) return std::move(*best);
+    throw;
+  }
 }
 
 }  // namespace schuss

@@ -9,15 +9,30 @@
 namespace schuss {
 namespace {
 
+/// Fold by fold. Unlike the rows, folds also show the luck of what each run learned from.
+Estimate gain_by_folds(const Candidate& line, const Candidate& usual) {
+  RowMeans ours(line.fold_losses.size());
+  RowMeans theirs(usual.fold_losses.size());
+  for (const auto& [means, losses] : {std::pair(&ours, &line.fold_losses), std::pair(&theirs, &usual.fold_losses)})
+    means->add(0, std::vector<float>(losses->begin(), losses->end()), std::vector<float>(losses->size(), 1));
+  return ours.gain_over(theirs);
+}
+
 /// The lowest of many losses owes something to luck. So even some standard errors below its estimate, a candidate's
-/// gain must not be a loss of more than a percent.
+/// gain must not be a loss of more than a percent. On few rows, where luck is worth more than that, it must be a gain.
 bool should_replace(const Trial& trial, const Trial& default_run) {
+  constexpr uint64_t kFewRows = 1000;
+  const bool has_folds = trial.line.fold_losses.size() > 1;
+  const bool has_few_rows = has_folds && trial.line.rows < kFewRows;
   // Folds learn from each other's rows, so their losses hang together and the error comes out too small.
-  const double errors = trial.line.fold_losses.size() > 1 ? 3 : 2.5;
-  constexpr double kTolerated = 0.01;
-  const Estimate gain = trial.row_losses.gain_over(default_run.row_losses);
+  const double errors = has_folds ? 3 : 2.5;
   const double loss = default_run.row_losses.mean().value;
-  return gain.value > kWorthwhileGain * loss && gain.value - errors * gain.error > -kTolerated * loss;
+  const auto is_sure = [&](Estimate gain) {
+    return gain.value - errors * gain.error > (has_few_rows ? 0 : -0.01 * loss);
+  };
+  const Estimate gain = trial.row_losses.gain_over(default_run.row_losses);
+  return gain.value > kWorthwhileGain * loss && is_sure(gain) &&
+         (!has_few_rows || is_sure(gain_by_folds(trial.line, default_run.line)));
 }
 
 std::string finding_of(const Leaderboard& board) {
@@ -49,6 +64,7 @@ void Standings::set_default(const SharedTrial& trial) {
   default_ = trial;
   default_line_ = static_cast<size_t>(std::ranges::find(lines_, trial->line.ended, &Candidate::ended) - lines_.begin());
   const SharedTrial earlier = std::exchange(best_, trial);
+  best_with_model_ = trial;
   offer(earlier, std::exchange(best_line_, default_line_));
 }
 
@@ -57,11 +73,17 @@ void Standings::offer(const SharedTrial& trial, size_t line) {
   if (default_ && !should_replace(*trial, *default_)) return;
   best_ = trial;
   best_line_ = line;
+  if (trial->model) best_with_model_ = trial;
 }
 
 SharedTrial Standings::best() const {
   const std::scoped_lock lock(mutex_);
   return best_;
+}
+
+SharedTrial Standings::best_with_model() const {
+  const std::scoped_lock lock(mutex_);
+  return best_with_model_;
 }
 
 Leaderboard Standings::leaderboard() const {

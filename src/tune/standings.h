@@ -18,6 +18,8 @@ class Standings {
 
   /// Null until a trial has finished.
   SharedTrial best() const;
+  /// The last that was best and has a model. Null until there is one.
+  SharedTrial best_with_model() const;
   /// The lines, their order and the finding.
   Leaderboard leaderboard() const;
 
@@ -29,6 +31,7 @@ class Standings {
   std::vector<Candidate> lines_;
   SharedTrial default_;
   SharedTrial best_;
+  SharedTrial best_with_model_;
   size_t default_line_ = 0;
   size_t best_line_ = 0;
 };

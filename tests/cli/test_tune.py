@@ -1,5 +1,6 @@
 """The search, and --hold-out, by which train repeats its losses."""
 
+import itertools
 import shlex
 import signal
 
@@ -69,6 +70,15 @@ def test_threads_do_not_change_a_search_that_has_time(schuss):
         models.append(schuss.read("tuned"))
     assert boards[0] == boards[1]
     assert models[0] == models[1]
+
+
+@pytest.mark.parametrize("seed", [4, 5, 8, 14])
+def test_nothing_is_found_in_a_hundred_rows_of_noise(schuss, seed):
+    random = np.random.default_rng(seed)
+    columns = dict(zip("abcdef", random.normal(size=(100, 6)).T.round(4), strict=True)) | {
+        "y": random.integers(0, 2, 100)
+    }
+    assert tune(schuss, schuss.write("data.csv", as_csv(columns)), *LABEL)["options"] == []
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -155,13 +165,19 @@ def test_without_time_or_rows_it_gives_the_default_run(schuss):
         assert schuss.model_bytes("data.csv", *LABEL) == schuss.read("tuned")
 
 
-def test_an_interrupted_search_leaves_the_older_model(schuss):
+def test_an_interrupted_search_keeps_its_best_beside_the_older_model(schuss):
     schuss.write("tuned", "older")
-    process = schuss.start("tune", schuss.write("data.csv", as_csv(tangled(20_000))), *LABEL, "-o", "tuned")
-    assert process.stderr.readline()  # progress
-    process.send_signal(signal.SIGINT)
-    assert "interrupted" in finish(process, status=1).stderr
-    assert schuss.read("tuned") == b"older"
+    data = schuss.write("data.csv", as_csv(tangled(20_000)))
+    for lines in itertools.count(1):  # a slow machine has no model yet at the first line of progress
+        process = schuss.start("tune", data, *LABEL, "-o", "tuned", "--time", "10m")
+        assert all(process.stderr.readline() for _ in range(lines))
+        process.send_signal(signal.SIGINT)
+        message = finish(process, status=1).stderr
+        assert schuss.read("tuned") == b"older"
+        if "before any model" not in message:
+            break
+    options = shlex.split(message.partition("in tuned.best. It is what train gives with")[2])
+    assert schuss.model_bytes(data, *LABEL, *options) == schuss.read("tuned.best")
 
 
 def test_held_out_rows_teach_nothing(schuss):
