@@ -1,6 +1,9 @@
 #include "api/inspection.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "api/feature_views.h"
@@ -26,9 +29,7 @@ class Inspector {
 
     if (model.vocabulary->hashes()) add_hashed();
     count_collisions();
-    if (shape_.is_linear()) result_.curves = curves_of(model, unit_);  // in the others, a curve depends on the row
-    for (const Knots::Curve& curve : model.scales.knots.curves() | std::views::reverse)
-      result_.weights.erase(result_.weights.begin() + curve.number);
+    shape_.is_linear() ? show_curves() : add_ramps();  // in the others, a curve depends on the row
     std::ranges::stable_sort(result_.weights, std::greater(), &NamedWeight::effect);
   }
 
@@ -85,7 +86,8 @@ class Inspector {
 
     const std::vector<uint32_t> numbers = model_.schema.number_fields();
     const auto centre = [&](size_t j) {  // a curve has its own
-      const bool is_curved = std::ranges::binary_search(model_.scales.knots.curves(), j, {}, &Knots::Curve::number);
+      const bool is_curved =
+          shape_.is_linear() && std::ranges::binary_search(model_.scales.knots.curves(), j, {}, &Knots::Curve::number);
       return is_curved ? 0 : model_.schema.columns[numbers[j]].origin + model_.scales.centre[j];
     };
     std::vector<std::string> names = dense_names(model_);
@@ -103,6 +105,42 @@ class Inspector {
         }
       }
     }
+  }
+
+  /// The weights must still begin with those of add_dense().
+  void show_curves() {
+    result_.curves = curves_of(model_, unit_);
+    for (const Knots::Curve& curve : model_.scales.knots.curves() | std::views::reverse)
+      result_.weights.erase(result_.weights.begin() + curve.number);
+  }
+
+  /// Likewise. Each piece of a curve is a number of its own, which runs from 0 to 1 and is missing with its column.
+  void add_ramps() {
+    const Scales& scales = model_.scales;
+    const std::vector<uint32_t> fields = model_.schema.number_fields();
+    const size_t first_column = shape_.columns - 1 - scales.knots.columns();
+    size_t ramp = 0;
+    for (const Knots::Curve& curve : scales.knots.curves()) {
+      const double origin = model_.schema.columns[fields[curve.number]].origin;
+      const auto flag = std::ranges::find(scales.indicators, curve.number);
+      for (size_t i = 0; i + 1 < curve.points.size(); ++i, ++ramp) {
+        const size_t column = first_column + ramp;
+        NamedWeight& weight = add(fmt::format("{}@{}..{}", result_.weights[curve.number].name,
+                                              spelled(curve.points[i], origin), spelled(curve.points[i + 1], origin)),
+                                  &model_.weights.values[column * shape_.width], 1, model_.spreads.dense[column]);
+        weight.centre = scales.knots.mean(ramp);
+        for (size_t k = 0; k < outputs_; ++k) {
+          result_.intercept[k] -= weight.values[k] * weight.centre;
+          if (flag == scales.indicators.end()) continue;
+          result_.weights[fields.size() + static_cast<size_t>(flag - scales.indicators.begin())].values[k] +=
+              weight.values[k] * weight.centre;
+        }
+      }
+    }
+  }
+
+  static std::string spelled(float point, double origin) {
+    return origin == 0 ? fmt::format("{}", point) : fmt::format("{:.12g}", origin + point);
   }
 
   bool is_zero(size_t slot) const {

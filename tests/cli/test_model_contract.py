@@ -147,6 +147,35 @@ def test_inspect_gives_all_of_a_network(schuss):
 
 
 @pytest.mark.parametrize("model", NONLINEAR)
+def test_inspect_gives_the_pieces_of_knotted_columns(schuss, model):
+    x, y = products(600, 0)
+    x = (100 + 7 * x).round(2)
+    x[::9, 1] = np.nan
+    schuss.train(schuss.write("data", as_csv(numeric(x, y))), "--label", "y", "--knots", 3, *MODELS[model])
+    found = schuss.inspect()
+    vectors = found.get("factors") or found["first_layer"]
+    assert len(vectors) == 3 + 1 + 3 * 4
+
+    def values_of(name):
+        column = x[:, "abc".index(name[0])]
+        if "@" not in name:
+            return np.isnan(column) if "missing" in name else column
+        low, high = map(float, name[2:].split(".."))
+        return np.clip((column - low) / (high - low), 0, 1)
+
+    values = np.column_stack([values_of(name) for name in vectors])
+    centred = np.nan_to_num(values - [found["centres"].get(name, 0) for name in vectors])
+    units = centred @ np.array(list(vectors.values()))
+    for layer in found.get("layers", []):
+        units = (np.maximum(units, 0) @ layer["weights"] if layer["weights"] else units) + layer["biases"]
+    if "factors" in found:
+        left, right = np.hsplit(np.array(list(vectors.values())), 2)
+        pairs = ((centred @ left) * (centred @ right)).sum(1) - centred**2 @ (left * right).sum(1)
+        units = (found["intercept"] + np.nan_to_num(values) @ list(found["weights"].values()) + pairs)[:, None]
+    assert schuss.numbers("data") == pytest.approx(units[:, 0], abs=2e-3)
+
+
+@pytest.mark.parametrize("model", NONLINEAR)
 def test_the_studies_take_it(schuss, model):
     options = (schuss.write("data", as_csv(numeric(*products(3000, 0)))), "--label", "y", *MODELS[model])
     constant = products(3000, 0)[1].var() / 2

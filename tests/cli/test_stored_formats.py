@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 pytestmark = [pytest.mark.smoke, pytest.mark.parametrize("version", ["version-1"])]
-DATA = {"stored": "table.csv", "stream": "table.csv", "libsvm": "libsvm.txt", "vw": "vw.txt"}
+DATA = dict.fromkeys(["stored", "stream", "fm", "mlp"], "table.csv") | {"libsvm": "libsvm.txt", "vw": "vw.txt"}
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def check_predictions(schuss, model, data, expected, tolerance=1e-5):
 @pytest.mark.parametrize("name", DATA)
 def test_a_model(schuss, old, name):
     check_predictions(schuss, old / f"{name}.schuss", old / DATA[name], old / f"{name}.predictions")
-    assert schuss.inspect(old / f"{name}.schuss")["weights"]
+    assert schuss.inspect(old / f"{name}.schuss")["effects"]
 
 
 def test_packed_rows(schuss, old):
