@@ -46,6 +46,10 @@ class Worker {
     Data data;
     size_t index = 0;
     bool continues_source = false;  ///< Messages count its rows on from those of the share before.
+    /// May be empty. It is asked between blocks, and told of a bad row. A cluster whose workers can hear of each
+    /// other's bad rows returns false to end the reading early.
+    std::function<bool(bool has_bad_row)> goes_on;
+    uint64_t first_byte = 0;  ///< In its first file, for a message whose line then cannot be counted.
   };
   /// The bytes must last until the next call. Gives nothing at the end.
   using NextBytes = std::function<std::optional<std::string_view>()>;

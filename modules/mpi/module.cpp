@@ -37,7 +37,7 @@ std::vector<int> offsets_of(std::span<const int> sizes) {
 class World : public MpiCalls {
  public:
   World() {
-    int level = 0;
+    int level = 0;  // Open MPI grants every level
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
@@ -91,12 +91,24 @@ class World : public MpiCalls {
     return flag != 0;
   }
 
+  void begin_poll(uint32_t flags) override {
+    poll_flags_ = flags;
+    MPI_Iallreduce(MPI_IN_PLACE, &poll_flags_, 1, MPI_UINT32_T, MPI_BOR, MPI_COMM_WORLD, &request_);
+  }
+  std::optional<uint32_t> end_poll(bool waits) override {
+    if (waits) wait_politely(request_);
+    int is_done = 0;
+    MPI_Test(&request_, &is_done, MPI_STATUS_IGNORE);  // a request that has ended is null, and counts as done
+    return is_done != 0 ? std::optional(poll_flags_) : std::nullopt;
+  }
+
   void finalise() override { MPI_Finalize(); }
 
  private:
   int rank_ = 0;
   int ranks_ = 1;
   int neighbours_ = 1;
+  uint32_t poll_flags_ = 0;
   MPI_Request request_ = MPI_REQUEST_NULL;
 };
 

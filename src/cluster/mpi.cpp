@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <climits>
 #include <cstdlib>
@@ -13,6 +14,7 @@
 #include "base/text.h"
 #include "base/thread_pool.h"
 #include "cluster/mpi_module.h"
+#include "cluster/reading_poll.h"
 #include "cluster/spool.h"
 #include "formats/file_parts.h"
 #include "schuss/cluster.h"
@@ -46,9 +48,14 @@ class Ranks : public Cluster {
       lot_.emplace();
       frames_.clear();
     }
+    ReadingPoll poll(mpi_);
+    share_.goes_on = [&](bool has_bad_row) { return poll.goes_on(has_bad_row); };
     worker_.read(
         request, share_, [&](std::string_view frame) { frames_.push_back(lot_.value().add(frame)); },
-        [&](std::string_view sum) { reduce(sum, take); });
+        [&](std::string_view sum) {
+          poll.finish();
+          reduce(sum, take);
+        });
   }
 
   void map(std::string_view request, const TakeBytes& take) override {
@@ -115,7 +122,7 @@ class Ranks : public Cluster {
       fail("rank {} finds other files, or files of other sizes, than rank 0. All ranks must see the same data",
            mpi_.rank());
     }
-    return {Data(std::move(part.origins)), mpi_.rank()};
+    return {.data = Data(std::move(part.origins)), .index = mpi_.rank(), .first_byte = part.first_byte};
   }
 
   void announce(Call call, std::string_view message) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 namespace schuss {
@@ -27,6 +28,11 @@ class MpiCalls {
   virtual void exchange(std::span<const int> sizes_out, std::span<int> sizes_in) = 0;
   virtual void exchange(const char* out, std::span<const int> sizes_out, char* in, std::span<const int> sizes_in) = 0;
   virtual bool any(bool condition) = 0;
+
+  // The bitwise or of every rank's flags, while they do other work. No other call to all ranks may come between.
+  virtual void begin_poll(uint32_t flags) = 0;
+  /// Empty while a rank has not begun it, unless it `waits` for that.
+  virtual std::optional<uint32_t> end_poll(bool waits) = 0;
 
   virtual void finalise() = 0;
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,20 +28,23 @@ struct SentOptions {
 struct ShareTally {
   uint64_t rows = 0;
   RowsLeftOut left_out;
-  std::optional<std::string> bad_input;  ///< The message of the first row that ended a reading.
+  std::string bad_input;  ///< The message of the first row that ended a reading, if any did.
+  bool is_bad_shape = false;
 
   // A share cannot know how many lines of its first source lie before it. Adding puts that right in messages.
   bool has_blocks = false;
   bool has_source_start = false;
   std::string continued_source;
-  uint64_t lines = 0;  ///< Of the last source.
+  uint64_t first_byte = 0;    ///< In that source.
+  uint64_t lines = 0;         ///< Of the last source.
+  bool is_cut_short = false;  ///< So those are too few.
 
   void add(ShareTally& later);
   /// Throws BadInput if there was any.
   void check() const;
   void serialize(auto& archive) {
-    archive(rows, left_out.unlabelled, left_out.skipped, left_out.first_skipped, bad_input, has_blocks,
-            has_source_start, continued_source, lines);
+    archive(rows, left_out.unlabelled, left_out.skipped, left_out.first_skipped, bad_input, is_bad_shape, has_blocks,
+            has_source_start, continued_source, first_byte, lines, is_cut_short);
   }
 };
 

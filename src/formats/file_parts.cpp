@@ -102,6 +102,7 @@ FilePart part_of_files(const Data::Origins& files, size_t index, size_t count) {
     const ByteRange range{std::clamp(first, start, start + sizes[i]) - start,
                           std::clamp(end, start, start + sizes[i]) - start};
     if (range.first == range.end) continue;
+    if (part.origins.empty()) part.first_byte = range.first;
     part.origins.push_back(std::make_shared<PartOrigin>(files[i], range));
   }
   return part;

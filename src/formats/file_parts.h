@@ -11,7 +11,8 @@ namespace schuss {
 /// One of several consecutive parts of about equal size. Together they have each record once.
 struct FilePart {
   Data::Origins origins;
-  uint64_t checksum = 0;  ///< Of the names and sizes of all files, on which all parts must agree.
+  uint64_t first_byte = 0;  ///< Of the first file. Its records start after the line that this lies in.
+  uint64_t checksum = 0;    ///< Of the names and sizes of all files, on which all parts must agree.
 };
 
 /// Throws for a pipe.

@@ -19,6 +19,12 @@ class BadInput : public Error {
   using Error::Error;
 };
 
+/// A row that is bad whatever the kinds of its columns.
+class BadShape : public BadInput {
+ public:
+  using BadInput::BadInput;
+};
+
 /// Ends the message of a BadInput.
 inline constexpr std::string_view kAdviceToSkip = ". To leave such rows out, pass --skip-bad-rows";
 

@@ -66,8 +66,7 @@ void FirstRows::restore() {
   cells_.check(outline.columns.size());
   if (packed) packed->schema.check();
   records_.check(packed ? packed->schema : outline);
-  expect_well_formed(source.format == outline.format &&
-                     keeps_records == (packed || outline.format != Format::kCsv));
+  expect_well_formed(source.format == outline.format && keeps_records == (packed || outline.format != Format::kCsv));
   expect_well_formed(!packed || (packed->bits <= kMostBits && packed->schema.format == outline.format));
   expect_well_formed(keeps_records || source.first_record.size() == outline.columns.size());
   for (size_t row = 0; row < size(); ++row) {

@@ -80,6 +80,8 @@ void read_all(Session& session, const Input& input, Purpose purpose, const Model
     const bool is_doubtful =
         reading.left_out.skipped > 0 || has_one_class || !have_same_kinds(inference.schema(), reading.schema);
     again = is_doubtful && all_rows_differ();
+  } catch (const BadShape&) {
+    throw;
   } catch (const BadInput&) {
     again = all_rows_differ();
     if (!again) throw;

@@ -44,6 +44,17 @@ def test_drift_costs_little_more_than_knowing_the_truth(schuss, drift, loss):
     assert stream(schuss, numeric(x, y), "--rate", 0.1)["progressive_loss"] > 1.15 * best  # a given rate is kept to
 
 
+def test_a_stream_that_goes_on_from_a_model_follows_drift_unless_a_rate_is_given(schuss):
+    random = np.random.default_rng(1)
+    x = random.normal(size=(ROWS, 3)).round(2)
+    y, best = labels_for(DRIFTS["flip"](x), "logistic", random)
+    stream(schuss, numeric(x[:5000], y[:5000]), "--rate", 0.03)
+    following = stream(schuss, numeric(x, y), "--resume", schuss.write("first", schuss.read("model")))
+    assert following["settings"]["rate"] == 0.03
+    assert following["progressive_loss"] < 1.15 * best
+    assert stream(schuss, numeric(x, y), "--resume", "first", "--rate", 0.03)["progressive_loss"] > 1.3 * best
+
+
 def test_tastes_for_categories_are_followed(schuss):
     random = np.random.default_rng(2)
     level = random.integers(20, size=ROWS)

@@ -153,13 +153,31 @@ def test_a_request_with_one_bad_row_changes_nothing(serve, learned):
     assert server.ok("/learn", ROWS) == untouched.ok("/learn", ROWS)
 
 
-def test_a_misspelled_column_is_no_missing_value(serve):
+@pytest.mark.parametrize("learned", [2, 300, 4500])
+def test_a_misspelled_column_or_number_is_no_missing_value(serve, learned):
     server = serve(*NEW)
-    server.ok("/learn", ROWS * 15)
+    server.ok("/learn", (ROWS * 15)[:learned])
     assert "'bb'" in server.refuses(400, "/predict", [{"a": 1, "bb": 1, "c": 1}])
-    assert "'d'" in server.refuses(400, "/learn", [ROWS[0] | {"d": 1}])
+    assert "'abc' is not a number" in server.refuses(400, "/predict", [{"a": 1, "b": "abc", "c": 1}])
+    if learned > 4096:
+        assert "'d'" in server.refuses(400, "/learn", [ROWS[0] | {"d": 1}])
     assert server.predictions([{"C": 0.5, "b": "-1", "a": 1.0, "note": "more"}]) == server.predictions(PROBE)
     assert server.predictions([{"a": 1, "b": None, "c": float("nan")}]) == server.predictions([{"a": 1}])
+
+
+def test_a_young_server_allows_for_keys_that_come_and_go(serve):
+    server = serve(*NEW)
+    server.ok("/learn", [{"a": 1, "gift": 1, "note": None, "y": 1}, {"a": 2, "note": None, "y": 0}])
+    server.kill()
+    server = serve()
+    assert server.predictions([{"a": 1, "coupon": 1, "note": "late"}]) == server.predictions([{"a": 1}])
+    assert "lacks 'a'" in server.refuses(400, "/predict", [{"coupon": 1, "gift": 1}])
+
+
+def test_every_prediction_of_a_reply_has_all_classes(serve):
+    first, second = serve(*NEW).ok("/learn", [{"a": 1, "y": 1}, {"a": 2, "y": 0}])["predictions"]
+    assert first == {"prediction": None, "p_0": None, "p_1": None}
+    assert second["p_0"] + second["p_1"] == pytest.approx(1)
 
 
 def test_rows_that_would_diverge_are_taken_back(serve):
