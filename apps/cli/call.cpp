@@ -1,6 +1,8 @@
 #include "cli/call.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <span>
 #include <sstream>
 
 #include "base/fail.h"
@@ -36,6 +38,24 @@ uint64_t parse_count(std::string_view text, uint64_t most) {
   const std::optional<uint64_t> count = to_whole_number(text);
   if (!count || *count > most) fail<UsageError>("takes a whole number up to {}, not {}", most, in_quotes(text));
   return *count;
+}
+
+/// CLI11 takes the next word for a value that is left out, as by an empty shell variable. That may be a file of data.
+void check_values_are_given(std::span<const char* const> words) {
+  const auto takes_value = [](std::string_view word) {
+    return word == "-o" || std::ranges::any_of(option_table(), [&](const OptionSpec& spec) {
+             return !spec.value_name.empty() && word.starts_with("--") && word.substr(2) == spec.name;
+           });
+  };
+  std::string_view previous;
+  for (const std::string_view word : words) {
+    if (takes_value(previous) && word.starts_with("--"))
+      fail<UsageError>("{0} lacks its value. If that starts with --, join the two with =", previous);
+    if (word == "--") return;
+    if (word.starts_with("--") && word.find('=') == word.size() - 1)
+      fail<UsageError>("{} lacks its value", printable(word));
+    previous = word;
+  }
 }
 
 void add_serve_options(CLI::App& app, Call& call) {
@@ -99,7 +119,8 @@ std::optional<Call> parse_call(int argc, const char* const* argv) {
     sub->footer("");
     if (takes_model) sub->add_option("MODEL", call.model, "A model file.")->required();
     if (command) sub->add_option("DATA", call.data, "Files, folders, or - for standard input.")->required();
-    if (command != Command::kPredict) sub->add_flag("--json", call.json, "Print the result as one JSON object.");
+    if (command != Command::kPredict)
+      sub->add_flag("--json", call.json, "Print the result as one JSON object.")->disable_flag_override();
     if (command) add_options([&](const OptionSpec& spec) { return spec.applies_to(*command); }, *sub, call.options);
     return sub;
   };
@@ -107,8 +128,15 @@ std::optional<Call> parse_call(int argc, const char* const* argv) {
   add_command("predict", "Write a line of CSV for each row.", true, Command::kPredict);
   add_command("eval", "Measure a model beside the constant baseline.", true, Command::kEval);
   add_command("inspect", "Show a model's settings, columns and weights.", true, std::nullopt)
-      ->add_option("--top", call.top, "How many weights to list. Default 40; --json lists all.")
-      ->check(CLI::NonNegativeNumber.description(""))
+      ->add_option_function<std::string>(
+          "--top",
+          [&](const std::string& text) {
+            const std::optional<uint64_t> count = to_whole_number(text);
+            if (!count) fail<UsageError>("--top takes a whole number, not {}", in_quotes(text));
+            call.top = *count;
+          },
+          "How many weights to list. Default 40; --json lists all.")
+      ->type_name("N")
       ->excludes("--json");
   add_command("curve", "Learn from samples of growing size: would more rows help?", false, Command::kCurve);
   add_command("compare", "Race stochastic, mini-batch and batch descent.", false, Command::kCompare);
@@ -118,6 +146,7 @@ std::optional<Call> parse_call(int argc, const char* const* argv) {
   serve->add_option("MODEL", call.model, "A model file, or where a new one is to be.")->required();
   add_serve_options(*serve, call);
 
+  check_values_are_given(std::span(argv, static_cast<size_t>(argc)));
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "api/inspection.h"
@@ -13,6 +14,25 @@
 #include "train/model_file.h"
 
 namespace schuss {
+namespace {
+
+/// With many classes, a chunk of short rows has far more scores than bytes. It is then scored in pieces.
+size_t most_rows_at_once(const ModelData& model) { return (size_t{1} << 22) / model.weights.shape.score_width(); }
+
+/// The part of a block that predictions need, for `count` records and the bad rows before each.
+Block piece_of(const Block& block, size_t first, size_t count) {
+  const size_t end = std::min(first + count, block.records.size());
+  Block piece;
+  piece.records.assign(block.records.data() + first, block.records.data() + end);
+  if (end <= block.tags.size()) piece.tags.assign(block.tags.data() + first, block.tags.data() + end);
+  for (const BadRow& bad : block.bad_rows) {
+    if (bad.rows_before >= first && (bad.rows_before < end || end == block.records.size()))
+      piece.bad_rows.push_back({.line = bad.line, .rows_before = bad.rows_before - first});
+  }
+  return piece;
+}
+
+}  // namespace
 
 std::shared_ptr<const ModelData> ready_to_score(const std::shared_ptr<const ModelData>& model) {
   if (model->scales.entry_factors.empty() || model->scales.text_length > 0 || !model->scales.crosses.empty())
@@ -58,17 +78,24 @@ void score_rows(const ModelData& model, const Options& options, ThreadPool& pool
   LabelCoding coding;
   const Featuriser featuriser{model.schema.layout(), model.scales, model.target, coding};
   std::vector<Scored> parts(pipeline_depth(pool));
+  const size_t most_rows = most_rows_at_once(model);
+  const auto piece_from = [&](const Block& block, size_t first) {
+    return Records(block.records).subspan(first, std::min(most_rows, block.records.size() - first));
+  };
 
   const auto prepare = [&](const Chunk&, const Block& block, Ticket ticket) {
-    parts[ticket.slot].score(featuriser, block.records, model.weights);
+    parts[ticket.slot].score(featuriser, piece_from(block, 0), model.weights);
   };
   const auto consume = [&](const Block& block, Ticket ticket) {
     Scored& part = parts[ticket.slot];
-    if (part.batch.count != block.records.size())
-      part.score(featuriser, block.records, model.weights);  // rows were left out since
     code_classes(model.target, labels.names(), coding);
-    featuriser.fill_labels(block.records, part.batch);
-    scorecard.add(part.batch.rows(), part.scores.data());
+    for (size_t first = 0; first < block.records.size(); first += most_rows) {
+      const Records records = piece_from(block, first);
+      // Rows with a bad label have been left out since.
+      if (first > 0 || !block.bad_rows.empty()) part.score(featuriser, records, model.weights);
+      featuriser.fill_labels(records, part.batch);
+      scorecard.add(part.batch.rows(), part.scores.data());
+    }
   };
   Reader reader(model.schema, std::as_const(*model.vocabulary), labels, Purpose::kEvaluate, options.skip_bad_rows);
   read(reader, {prepare, consume, gate_for_known_classes(model.target.classes)});
@@ -110,14 +137,24 @@ RowsLeftOut Model::predict(const Data& data, const std::function<void(std::strin
   const PredictionCsv csv(model, input.head().front().source->has_tags);
   std::vector<Scored> scratches(pool.size());
   std::vector<Buffer<char>> texts(pipeline_depth(pool));
+  const size_t most_rows = most_rows_at_once(model);
 
-  const auto prepare = [&](const Chunk&, const Block& block, Ticket ticket) {
-    scratches[ticket.worker].score(featuriser, block.records, model.weights);
-    csv.format(block, scratches[ticket.worker].scores.data(), texts[ticket.slot]);
+  const auto format = [&](const Block& block, Scored& scored, Buffer<char>& text) {
+    scored.score(featuriser, block.records, model.weights);
+    csv.format(block, scored.scores.data(), text);
   };
-  const auto consume = [&](const Block&, Ticket ticket) {
+  const auto prepare = [&](const Chunk&, const Block& block, Ticket ticket) {
+    if (block.records.size() <= most_rows) format(block, scratches[ticket.worker], texts[ticket.slot]);
+  };
+  const auto consume = [&](const Block& block, Ticket ticket) {
+    Buffer<char>& text = texts[ticket.slot];
     if (ticket.index == 0) write(csv.header());
-    write({texts[ticket.slot].data(), texts[ticket.slot].size()});
+    if (block.records.size() <= most_rows) return write({text.data(), text.size()});
+    Scored scored;
+    for (size_t first = 0; first < block.records.size(); first += most_rows) {
+      format(piece_of(block, first, most_rows), scored, text);
+      write({text.data(), text.size()});
+    }
   };
   Reader reader(model.schema, std::as_const(*model.vocabulary), labels, Purpose::kPredict, options.skip_bad_rows);
   reader.read(input, pool, {.prepare = prepare, .consume = consume});

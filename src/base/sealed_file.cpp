@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/hash.h"
+#include "base/memory_limit.h"
 #include "base/text.h"
 
 namespace schuss {
@@ -48,10 +49,14 @@ FrameReader::FrameReader(const FileKind& kind, std::string name, ReadBytes read)
 void FrameReader::read_frame(Buffer<char>& bytes) {
   uint64_t size = 0;
   read_exactly(bytes_of(size));
+  constexpr size_t kFirstPiece = size_t{64} << 20;
+  if (size > kFirstPiece && size > memory_limit()) {
+    fail("{} is damaged, or too large for this machine: it claims {} MiB", printable(name_), with_commas(size >> 20));
+  }
   bytes.clear();
   while (bytes.size() < size) {  // in pieces, so that a damaged length cannot claim all memory
     const size_t have = bytes.size();
-    bytes.resize(std::min<uint64_t>(size, std::max<size_t>(4 * have, size_t{64} << 20)));
+    bytes.resize(std::min<uint64_t>(size, std::max<size_t>(4 * have, kFirstPiece)));
     read_exactly(std::span(bytes).subspan(have));
   }
   uint64_t checksum = 0;

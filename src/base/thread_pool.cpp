@@ -3,6 +3,9 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <system_error>
+
+#include "base/fail.h"
 
 namespace schuss {
 namespace {
@@ -61,7 +64,11 @@ void ThreadPool::share(size_t threads, const std::function<void(size_t)>& job) {
   helpers_.reserve(size_);
   while (helpers_.size() < count) {
     auto helper = std::make_unique<Helper>();
-    helper->thread = std::thread(&ThreadPool::serve, this, std::ref(*helper), helpers_.size() + 1);
+    try {
+      helper->thread = std::thread(&ThreadPool::serve, this, std::ref(*helper), helpers_.size() + 1);
+    } catch (const std::system_error& error) {
+      fail("cannot start {} threads: {}. Lower --threads", count + 1, error.what());
+    }
     helpers_.push_back(std::move(helper));
   }
   job_ = &job;

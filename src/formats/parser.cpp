@@ -44,6 +44,7 @@ void Parser::begin_block(const Chunk& chunk, Block& block) {
   lines_counted_ = 0;
   block_ = &block;
   block.reset(chunk);
+  block.words.reserve(1);  // offsets are added to its start, even if no row is good
 }
 
 void Parser::end_block() {

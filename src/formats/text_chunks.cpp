@@ -56,7 +56,8 @@ class TextChunks : public ChunkStream {
              printable(source_->name), kLongestRecordBytes >> 20, in_quotes(chunk.text()));
       }
       if (has_read && stream_->is_paused()) break;
-      read_more(chunk.bytes, std::max(chunk.bytes.size(), kChunkBytes / 2));
+      const size_t size = chunk.bytes.size();
+      read_more(chunk.bytes, std::min(std::max(size, kChunkBytes / 2), kLongestRecordBytes + 1 - size));
       has_read = true;
       whole = whole_records(chunk);
     }

@@ -66,6 +66,7 @@ CostMonitor monitor_for(const Options& options, uint64_t pass_rows) {
 
 Weights starting_weights(Shape shape, const Target& target, const Options& options) {
   shape.slots = 0;
+  shape.check_size();
   Weights weights(shape);
   if (options.update != Update::kPlain && target.loss != Loss::kHinge) weights.set_intercepts(target.baseline_scores());
   randomise_dense(shape, options.seed.value_or(0), weights.values.data(), set_plainly);

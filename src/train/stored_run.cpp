@@ -197,6 +197,7 @@ class StoredRun {
     } else {
       const PassOrder order(problem_.store(), session_.seed(),
                             options_.no_shuffle ? std::nullopt : std::optional(pass_), range);
+      expect_well_formed(window_ <= order.windows());  // as a checkpoint gave it
       const bool is_on_gpu = options_.device == Device::kCuda && method_of(options_) == Method::kMinibatch;
       is_on_gpu ? learn_on_gpu(order) : learn_on_cpu(order);
     }

@@ -19,6 +19,7 @@ BAD = [
     ("csv", "1,2.3.4,3,4,1", "column 2 ('b')", "not a number"),
     ("csv", "1,2,3,4,-1", "column 5 ('w')", "0 or more"),
     ("csv", "1,2,3,4,nan", "column 5 ('w')", "0 or more"),
+    ("csv", "1,2,3,4,inf", "column 5 ('w')", "largest number"),
     ("csv", "1,2,3", "column 4", "3 cells where 5"),
     ("csv", "1,2,3,4,5,6", "column 6", "quotes"),
     ("libsvm", "1 1:2 2:oops", "column 9", "not a number"),
@@ -31,6 +32,7 @@ BAD = [
     ("vw", "1 |f 1:nan", "column 8", "not a number"),
     ("vw", "1 |f:big 1:2", "column 4", "scale"),
     ("vw", "1 -2 |f 1:2", "column 1", "importance"),
+    ("vw", "1 inf |f 1:2", "column 1", "importance"),
     ("vw", "1:0.5 2:1 |f 1:2", "column 1", "plain label"),
     ("vw", "1 no bar", "column 1", "no |"),
 ]
@@ -145,3 +147,8 @@ def test_two_late_stray_quotes_in_tsv_do_not_swallow_the_rows_between(schuss):
     rows[25_010] = '4\tcloses"\t0'
     schuss.write("rows.tsv", "x\tword\ty\n" + "\n".join(rows) + "\n")
     assert "line 25002, column 2" in schuss.fails("train", "rows.tsv", "--label", "y")
+
+
+def test_a_chunk_may_have_no_good_row(schuss):
+    schuss.train(schuss.write("good", GOOD["csv"][0]), *GOOD["csv"][1])
+    assert schuss.predict(schuss.write("bad", "a,b,c\n1,oops,3\n"), "--skip-bad-rows") == [{"prediction": ""}]

@@ -1,10 +1,8 @@
-"""Damaged files are refused, and a write that fails harms nothing."""
+"""Damaged files are refused, and a file that is replaced keeps what belongs to it."""
 
 import gzip
 import os
-import resource
 import stat
-from pathlib import Path
 
 import pytest
 from tables import shop
@@ -61,43 +59,6 @@ def test_a_model_may_be_compressed(schuss, data):
     assert schuss.inspect(schuss.write("model.gz", gzip.compress(schuss.read("model")))) == schuss.inspect()
 
 
-COMMANDS = {
-    "train": ("train", "data.csv", *LABEL),
-    "pack": ("pack", "data.csv", *LABEL),
-    "predict": ("predict", "model", "data.csv"),
-}
-
-
-@pytest.mark.parametrize("name", COMMANDS)
-def test_a_full_disk_fails_and_keeps_the_old_file(schuss, data, name):
-    assert "No space left" in schuss.fails(*COMMANDS[name], "-o", "/dev/full")
-    schuss.write("old", "precious")
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
-
-    assert "cannot write" in schuss.fails(*COMMANDS[name], "-o", "old", preexec_fn=limit)
-    assert schuss.read("old") == b"precious"
-    assert schuss.files() == [data, "model", "old"]
-
-
-@pytest.mark.parametrize(
-    "command",
-    [COMMANDS["train"], COMMANDS["predict"], ("eval", "model", "data.csv"), ("inspect", "model")],
-    ids=lambda command: command[0],
-)
-def test_a_full_standard_output_fails(schuss, data, command):
-    with Path("/dev/full").open("wb") as full:
-        assert "standard output" in schuss.fails(*command, stdout=full)
-
-
-@pytest.mark.parametrize("name", COMMANDS)
-def test_an_input_is_never_overwritten(schuss, data, name):
-    (schuss.folder / "link").symlink_to(data)
-    assert "is an input" in schuss.fails(*COMMANDS[name], "-o", "link", status=2)
-    assert schuss.read(data).decode() == shop(200)
-
-
 @pytest.mark.parametrize("path", ["absent/model", "."])
 def test_a_wrong_output_path_fails_before_any_reading(schuss, path):
     assert "cannot write" in schuss.fails("train", "-", "-o", path)
@@ -117,6 +78,6 @@ def test_replacing_a_model_keeps_links_permissions_and_readers(schuss, data):
 
 def test_no_file_takes_the_place_of_a_closed_standard_stream(schuss, data):
     old = schuss.read("model")
-    schuss.run(*COMMANDS["train"], "-o", "model", preexec_fn=lambda: os.close(2))
+    schuss.run("train", data, *LABEL, "-o", "model", preexec_fn=lambda: os.close(2))
     assert schuss.read("model") == old
     assert "standard input" in schuss.fails("predict", "model", "-", "-o", "out", preexec_fn=lambda: os.close(0))

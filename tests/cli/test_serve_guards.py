@@ -160,3 +160,12 @@ def test_connections_past_the_limit_are_told_so(serve):
     while (reply := server.post("/learn", ROW)).status == 503:  # until it has seen them close
         time.sleep(0.01)
     assert reply.json["rows"] == 1
+
+
+def test_a_weight_must_be_finite_and_not_negative(serve):
+    server = serve(*NEW, "--weight", "w")
+    server.ok("/learn", [{"x": i, "w": 1, "y": i % 2} for i in range(20)])
+    for weight in ("-1", "NaN", "null", "Infinity", "1e999", "1e39", '"inf"'):
+        body = f'{{"rows":[{{"x":1,"w":1,"y":1}},{{"x":1,"w":{weight},"y":1}}]}}'
+        assert "'w'" in server.refuses(400, "/learn", body)
+    assert server.rows == 20

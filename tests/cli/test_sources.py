@@ -35,6 +35,30 @@ def test_a_truncated_archive_fails(schuss, compress, cut, mode):
     assert schuss.files() == [data]
 
 
+@pytest.mark.parametrize("compress", [gzip.compress, zstd], ids=["gzip", "zstd"])
+def test_bytes_after_an_archive_fail(schuss, compress):
+    assert "cannot unpack" in schuss.fails(
+        "train", schuss.write("data", compress(shop(30).encode()) + b"1,2\n"), *LABEL
+    )
+
+
+def test_a_gzip_header_may_lie_across_two_reads(schuss):
+    """bgzip gives each of its many members an extra field."""
+    header, rows = shop(20).encode().split(b"\n", 1)
+    schuss.train(schuss.write("plain", header + b"\n" + rows * 2), *QUICK)
+    later = b"\x1f\x8b\x08\x0c\0\0\0\0\0\3" + b"\6\0BC\2\0..name\0" + gzip.compress(rows)[10:]
+    for before_end in range(1, 26, 2):
+        first = gzip.compress(header + b"\n" + rows).ljust((128 << 10) - before_end, b"\0")
+        assert schuss.evaluate(schuss.write("data", first + later)) == schuss.evaluate("plain")
+
+
+def test_zstd_with_skippable_frames_and_a_long_window(schuss):
+    schuss.train(schuss.write("plain", shop(20)), *QUICK)
+    long = subprocess.check_output(["zstd", "--long=28", "-1"], input=shop(20).encode())
+    skipped = b"\x5e\x2a\x4d\x18\3\0\0\0abc"
+    assert schuss.evaluate(schuss.write("data", skipped + long + skipped)) == schuss.evaluate("plain")
+
+
 def test_a_wrong_gzip_checksum_fails(schuss):
     content = bytearray(gzip.compress(shop(300).encode()))
     content[-6] ^= 1

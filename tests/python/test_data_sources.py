@@ -266,3 +266,13 @@ def test_numbered_columns_out_of_order_are_refused():
     model = schuss.Regressor().fit(frame, frame @ [1, 2, 3])
     with pytest.raises(ValueError, match="numbered, but not in order"):
         model.predict(frame[[2, 1, 0]])
+
+
+def test_a_row_of_arrow_that_is_null_as_a_whole_is_refused():
+    class Rows:
+        cells = [pa.array([1.0, 2.0, 3.0])] * 2
+        rows = pa.StructArray.from_arrays(cells, ["x", "y"], mask=pa.array([False, True, False]))
+        __arrow_c_stream__ = pa.chunked_array([rows]).__arrow_c_stream__
+
+    with pytest.raises(schuss.Error, match="null as a whole"):
+        schuss.train(Rows(), label="y")

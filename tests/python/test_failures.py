@@ -135,3 +135,32 @@ def test_many_threads_may_share_an_estimator(rng):
             np.testing.assert_array_equal(predictions, model.predict(X))
         list(pool.map(lambda _: learner.partial_fit(X, X.sum(1)).predict_one({"c1": 1}), range(8)))
     assert learner.summary_.rows == 9 * len(X)
+
+
+@pytest.mark.parametrize("weight", [-1, np.nan, np.inf, 1e39])
+def test_a_bad_weight_is_refused_and_changes_nothing(numbers, weight):
+    X, y = numbers
+    model = schuss.Regressor().fit(X, y)
+    expected = model.predict(X)
+    weights = np.where(np.arange(len(y)) == 7, weight, 1.0)
+    for call in (model.fit, model.partial_fit):
+        with pytest.raises(ValueError, match="weight"):
+            call(X, y, sample_weight=weights)
+    np.testing.assert_array_equal(model.predict(X), expected)
+
+
+def test_files_are_guarded_as_in_the_command(frame, tmp_path):
+    data, path = tmp_path / "data.csv", tmp_path / "model"
+    frame.to_csv(data, index=False)
+    model = schuss.train(data, label="spent", passes=1, output=path)
+    whole = path.read_bytes()
+    with pytest.raises(schuss.UsageError, match="is an input"):
+        schuss.train(data, label="spent", trace=data)
+    with pytest.raises(schuss.Error, match="No space left"):
+        model.save("/dev/full")
+    with pytest.raises(schuss.UsageError, match="null character"):
+        model.save(f"{data}\0")
+    assert len(pd.read_csv(data)) == len(frame)
+    path.write_bytes(whole[:-1])
+    with pytest.raises(schuss.Error, match="cut short"):
+        schuss.load(path)

@@ -101,3 +101,13 @@ def test_files_that_cannot_be_read_say_why(frame, command, tmp_path):
 def test_a_table_whose_first_name_is_the_mark_of_parquet_is_text(command, tmp_path):
     (tmp_path / "genes.csv").write_text("PAR1,y\n" + "".join(f"{i},{2 * i}\n" for i in range(50)))
     assert json.loads(command("train", "genes.csv", "--label", "y", "--json"))["rows"] == 50
+
+
+def test_a_damaged_page_is_refused_where_it_has_a_checksum(frame, command, tmp_path):
+    path = tmp_path / "rows.parquet"
+    frame[["income", "spent"]].to_parquet(path, compression=None, write_page_checksum=True)
+    content = bytearray(path.read_bytes())
+    content[1000] ^= 1
+    path.write_bytes(content)
+    assert "checksum" in command("train", path, "--label", "spent", "-o", "model", status=1)
+    assert not (tmp_path / "model").exists()
