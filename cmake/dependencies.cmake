@@ -51,7 +51,8 @@ if(missing_packages)
   fail_for_packages(${missing_packages})
 endif()
 find_package(Threads REQUIRED)
-pkg_check_modules(native REQUIRED QUIET IMPORTED_TARGET libhwy libhwy-contrib libisal libxxhash libzstd)
+# XXH3 gave other hashes before 0.8.
+pkg_check_modules(native REQUIRED QUIET IMPORTED_TARGET libhwy libhwy-contrib libisal libxxhash>=0.8 libzstd)
 
 # Sets NAME_folder to the folder of a Python package, or to nothing.
 function(find_python_package name)

@@ -94,6 +94,7 @@ void DurableStream::load(uint64_t most_entries) {
   model_bytes_ = bytes.size();
   ModelFile file = read_model_bytes(bytes, path_);
   const bool has_entries = log_ && log_->replay(1, [](auto, auto) {}) > 0;
+  if (log_) torn_bytes_ = log_->torn_bytes();
   const bool goes_on = has_entries && log_->header().model_hash == model_hash_;
   Options options = given_;
   if (goes_on) adopt_checkpoint_options(log_->header().options, options);
@@ -141,6 +142,7 @@ void DurableStream::replay(uint64_t most_entries) {
     }
     for (const UsedKey& key : note.keys) keys_.add(key);
   });
+  torn_bytes_ = log_->torn_bytes();
   if (failure) throw UnlearnableEntry(failure->first);
   stream_->history().watch.take_news();  // it was told the first time
   if (!is_read_only_) log_->settle();

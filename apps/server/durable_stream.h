@@ -36,6 +36,8 @@ class DurableStream {
   /// The names of the columns that the model leaves out.
   const std::vector<std::string>& ignored() const { return ignored_; }
   uint64_t replayed_rows() const { return replayed_rows_; }
+  /// At the end of the log that it started from.
+  uint64_t torn_bytes() const { return torn_bytes_; }
   uint64_t log_bytes() const { return log_ ? log_->bytes() : 0; }
 
   /// Logs and learns all rows, or throws and changes nothing. Returns their number.
@@ -74,6 +76,7 @@ class DurableStream {
   uint64_t log_id_ = 0;
   std::optional<LessonLog> log_;  // empty after a failure that only a snapshot can mend
   uint64_t replayed_rows_ = 0;
+  uint64_t torn_bytes_ = 0;
 };
 
 }  // namespace schuss::server

@@ -76,6 +76,7 @@ uint64_t LessonLog::replay(uint64_t most, const std::function<void(std::string_v
     if (!is_whole ||
         head.contents_hash != contents_hash(contents.substr(0, head.note_size), contents.substr(head.note_size))) {
       check_is_torn_end(size);
+      torn_bytes_ = size - end_;
       break;
     }
     visit(contents.substr(0, head.note_size), contents.substr(head.note_size));

@@ -41,6 +41,8 @@ class LessonLog {
   void sync();
   /// Of its entries.
   uint64_t bytes() const { return end_ - start_; }
+  /// What followed the last whole entry, if replay() came that far.
+  uint64_t torn_bytes() const { return torn_bytes_; }
   uint64_t entries() const { return entries_; }
 
  private:
@@ -62,6 +64,7 @@ class LessonLog {
   uint64_t end_;
   uint64_t durable_end_;
   uint64_t entries_ = 0;
+  uint64_t torn_bytes_ = 0;
 };
 
 }  // namespace schuss::server

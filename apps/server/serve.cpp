@@ -40,6 +40,12 @@ void serve(const std::string& model_path, const Options& options, const ServeOpt
   Options learning = options;
   learning.checkpoint_every.reset();
   DurableStream durable(model_path, learning, serving.is_read_only);
+  if (durable.torn_bytes() > 0 && !serving.is_read_only) {  // or else its writer may be at work
+    console.tell(
+        fmt::format("warning: Dropped the last {} of the log, which are no whole request. After a crash, that request "
+                    "was never acknowledged. Otherwise the log was damaged, and its last rows are lost.",
+                    counted(durable.torn_bytes(), "byte")));
+  }
   if (durable.replayed_rows() > 0)
     console.tell(fmt::format("Learned {} again from the log.", counted(durable.replayed_rows(), "row")));
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "api/feature_views.h"
 #include "kernels/vectors.h"
@@ -110,8 +109,12 @@ class Inspector {
   /// The weights must still begin with those of add_dense().
   void show_curves() {
     result_.curves = curves_of(model_, unit_);
-    for (const Knots::Curve& curve : model_.scales.knots.curves() | std::views::reverse)
-      result_.weights.erase(result_.weights.begin() + curve.number);
+    std::vector<NamedWeight> straight;
+    for (size_t j = 0; j < result_.weights.size(); ++j) {
+      if (!std::ranges::binary_search(model_.scales.knots.curves(), j, {}, &Knots::Curve::number))
+        straight.push_back(std::move(result_.weights[j]));
+    }
+    result_.weights = std::move(straight);
   }
 
   /// Likewise. Each piece of a curve is a number of its own, which runs from 0 to 1 and is missing with its column.

@@ -19,10 +19,11 @@ struct Output {
   bool is_model = false;  ///< It may replace the one that the run goes on from.
 };
 
-std::vector<Output> outputs_of(const Options& options, bool saves_checkpoints) {
+std::vector<Output> outputs_of(const Options& options, Command command) {
   std::vector<Output> outputs;
   if (options.output) outputs.push_back({"-o", *options.output, true});
-  if (options.output && saves_checkpoints) outputs.push_back({"-o", *options.output + ".checkpoint", true});
+  if (options.output && command == Command::kTrain) outputs.push_back({"-o", *options.output + ".checkpoint", true});
+  if (options.output && command == Command::kTune) outputs.push_back({"-o", *options.output + ".best", true});
   if (options.trace) outputs.push_back({"--trace", *options.trace});
   if (options.report) outputs.push_back({"--report", *options.report});
   if (options.predictions && options.predictions != "-") outputs.push_back({"--predictions", *options.predictions});
@@ -49,7 +50,7 @@ bool is_among(const std::string& path, const std::vector<std::string>& inputs) {
 
 void check_outputs(Command command, std::vector<std::string> inputs, const Options& options) {
   if (options.validate) inputs.push_back(*options.validate);
-  const std::vector<Output> outputs = outputs_of(options, command == Command::kTrain);
+  const std::vector<Output> outputs = outputs_of(options, command);
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
     const auto& [option, path, is_model] = *output;
     if (path.empty() || path == "-") fail<UsageError>("{} takes the name of a file", option);
@@ -76,7 +77,7 @@ void check_standard_output(std::vector<std::string> inputs, const Options& optio
   if (options.resume && std::filesystem::exists(*options.resume, error)) inputs.push_back(*options.resume);
   if (is_among(standard, inputs))
     fail<UsageError>("standard output goes to a file that is an input of this run. Send it to another");
-  for (const Output& output : outputs_of(options, true)) {
+  for (const Output& output : outputs_of(options, Command::kTrain)) {
     if (is_same_file(standard, output.path))
       fail<UsageError>("standard output goes to the file of {} too. Send it to another", output.option);
   }

@@ -211,6 +211,7 @@ void RunningScales::fix(size_t scaled_slots, Scales& scales, const Target& targe
 void RunningScales::check(const Schema& schema, size_t scaled_slots) const {
   expect_well_formed(numbers_.size() == schema.layout().numbers && (!scales_entries_ || schema.format != Format::kCsv));
   expect_well_formed(entry_reaches_.size() <= std::min(scaled_slots, entry_factors_.size()));
+  for (const float factor : entry_factors_) expect_well_formed(factor >= 0);
 }
 
 }  // namespace schuss

@@ -27,9 +27,9 @@ void Scales::check(const Layout& layout) const {
     for (const float padding : std::span(*part).subspan(layout.numbers)) expect_well_formed(padding == 0);
   }
   for (size_t j = 0; j < layout.numbers; ++j)
-    expect_well_formed(low[j] <= high[j] && std::isfinite(centre[j]) && std::isfinite(factor[j]));
+    expect_well_formed(low[j] <= high[j] && std::isfinite(centre[j]) && std::isfinite(factor[j]) && factor[j] >= 0);
   for (const float limit : entry_limits) expect_well_formed(limit >= 0);
-  for (const float entry : entry_factors) expect_well_formed(std::isfinite(entry));
+  for (const float entry : entry_factors) expect_well_formed(std::isfinite(entry) && entry >= 0);
   expect_well_formed(std::isfinite(text_length));
   const auto expect_ascending_below = [](const std::vector<uint32_t>& indices, size_t end) {
     expect_well_formed(std::ranges::adjacent_find(indices, std::greater_equal()) == indices.end());

@@ -264,7 +264,8 @@ bool SchemaInference::profile_all_rows(Input& input, ThreadPool& pool) {
 }
 
 std::optional<Profile> spot_check(const Schema& outline, const Chunk& chunk) {
-  const uint64_t every = chunk.index < 256 ? 4 : 32;
+  // A check takes a whole row, so wide rows get fewer.
+  const uint64_t every = (chunk.index < 256 ? 4 : 32) * std::max<size_t>(1, outline.columns.size() / 2000);
   if (chunk.index % every != 0) return std::nullopt;
   Profile profile(outline);
   profile.add(outline, chunk, std::max<size_t>(1, 2000 / outline.columns.size()), false);

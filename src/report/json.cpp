@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include <array>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "base/text.h"
 #include "metrics/diagnosis.h"
@@ -106,8 +106,8 @@ Json findings_json(const StreamFindings& findings) {
   return json;
 }
 
-/// One number, or one for each class.
-Json per_class(const std::vector<double>& values, const std::vector<std::string>& classes) {
+/// One value, or one for each class.
+Json per_class(const auto& values, const std::vector<std::string>& classes) {
   if (values.size() == 1) return values[0];
   Json::object_t object;
   for (size_t k = 0; k < values.size(); ++k) object.emplace_back(classes[k], values[k]);
@@ -269,23 +269,28 @@ std::string to_json(const Inspection& inspection) {
   Json::object_t effects;
   Json::object_t factors;
   Json::object_t centres;
-  std::unordered_set<std::string> taken;
+  std::unordered_map<std::string, size_t> taken;  // with the number of its repeats
   weights.reserve(inspection.weights.size());
   effects.reserve(inspection.weights.size());
   for (const NamedWeight& weight : inspection.weights) {
     std::string name = weight.name;
-    while (!taken.insert(name).second) name += '\'';
+    while (!taken.emplace(name, 0).second) {
+      const size_t repeats = ++taken[name];
+      name += repeats == 1 ? "'" : fmt::format("'{}", repeats);
+    }
     if (kind != ModelKind::kLinear) factors.emplace_back(name, weight.factors);
     if (kind != ModelKind::kLinear && weight.centre != 0) centres.emplace_back(name, weight.centre);
     if (kind != ModelKind::kMlp) weights.emplace_back(name, per_class(weight.values, inspection.model.classes));
     effects.emplace_back(std::move(name), weight.effect);
   }
+  Json::object_t curves;
+  curves.reserve(inspection.curves.size());
   for (const NumberCurve& curve : inspection.curves) {
-    Json& entry = json["curves"][curve.name] = {{"effect", curve.effect}, {"x", curve.x}};
-    if (curve.y.size() == 1) entry["y"] = curve.y[0];
-    for (size_t k = 0; k < curve.y.size() && curve.y.size() > 1; ++k)
-      entry["y"][inspection.model.classes[k]] = curve.y[k];
+    curves.emplace_back(
+        curve.name,
+        Json{{"effect", curve.effect}, {"x", curve.x}, {"y", per_class(curve.y, inspection.model.classes)}});
   }
+  if (!curves.empty()) json["curves"] = std::move(curves);
   // Each key comes before any large value, since adding a key copies the others.
   if (kind != ModelKind::kMlp) json["weights"] = nullptr;
   const char* vectors = kind == ModelKind::kFm ? "factors" : "first_layer";

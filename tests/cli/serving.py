@@ -77,7 +77,7 @@ class Server:
 
     def kill(self):
         self.process.kill()
-        finish(self.process, status=-signal.SIGKILL)
+        return finish(self.process, status=-signal.SIGKILL).stderr
 
 
 def as_rows(columns):

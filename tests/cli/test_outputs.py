@@ -115,6 +115,7 @@ def test_an_input_is_never_overwritten(schuss, name):
         ((*PREDICT, "-o", "./model"), "is an input"),
         ((*TRAIN, "--validate", "old", "-o", "old"), "is an input"),
         (("train", "old.checkpoint", *LABEL, "-o", "old"), "is an input"),
+        ((*TUNE, "-o", "new", "--report", "new.best"), "the model"),
         ((*TRAIN, "--resume", "model", "--report", "model"), "the model"),
         ((*STREAM, "-o", "new", "--predictions", "./new"), "the model"),
         ((*STREAM, "-o", "new", "--predictions", "new.checkpoint"), "the model"),

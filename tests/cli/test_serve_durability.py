@@ -93,7 +93,7 @@ def test_a_torn_last_entry_is_dropped(schuss, serve):
         schuss.write("model.log", torn)
         server = serve()
         assert server.ok("/learn", ROWS[:1])["rows"] == 21
-        server.kill()
+        assert f"Dropped the last {len(torn) - sizes[1]} bytes" in server.kill()
         assert serve("--read-only").rows == 21
 
 

@@ -27,6 +27,7 @@ TEST(StoredModel, IsRefusedIfItsPartsDoNotSuitEachOther) {
   const std::vector<std::function<void(ModelData&)>> forgeries = {
       [](ModelData& data) { data.scales.low[0] = NAN; },
       [](ModelData& data) { data.scales.factor[1] = 1; },  // in the padding
+      [](ModelData& data) { data.scales.entry_factors = {-1}; },
       [](ModelData& data) { data.scales.entry_limits = {-1}; },
       [](ModelData& data) { data.scales.categories = {0, 0}; },
       [](ModelData& data) { data.schema.columns[0].origin = 1e300; },
