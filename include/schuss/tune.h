@@ -1,6 +1,6 @@
 #pragma once
 
-// A search over settings and models on one parse. docs/tuning.md gives the method.
+// A search over settings and models on one parse. docs/models.md gives the method.
 
 #include <cmath>
 #include <optional>

@@ -12,11 +12,11 @@ namespace schuss {
 namespace {
 
 /// The next count at which the first rows are fitted anew. Sparse formats have no kinds or scales of columns to get
-/// right, and their wide tables are slow to set up.
+/// right, and their wide tables are slow to set up. So are thousands of columns.
 size_t next_fit_after(size_t rows, const Schema* schema) {
   constexpr std::array<size_t, 9> kForTables = {1, 2, 4, 8, 16, 64, 256, 1024, SIZE_MAX};
   constexpr std::array<size_t, 5> kForSparse = {1, 4, 16, 256, SIZE_MAX};
-  const bool is_table = schema == nullptr || schema->format == Format::kCsv;
+  const bool is_table = schema == nullptr || (schema->format == Format::kCsv && schema->columns.size() <= 1024);
   return *std::ranges::upper_bound(is_table ? std::span<const size_t>(kForTables) : kForSparse, rows);
 }
 
@@ -121,7 +121,9 @@ size_t Stream::FirstFits::learn_before_last_fit(const Call& call, ThreadPool& po
     learn_kept(row, call);
     if (unscored > 0 && call.each && model_) {
       Block block;
-      kept_.fill(row, row + 1, {model_->schema(), model_->vocabulary(), model_->labels(), Purpose::kPredict}, block);
+      std::optional<CellParser> parser;
+      kept_.fill(row, row + 1, {model_->schema(), model_->vocabulary(), model_->labels(), Purpose::kPredict}, parser,
+                 block);
       model_->predict(block.records, call.each);
     } else if (unscored > 0 && call.each) {
       call.each({});

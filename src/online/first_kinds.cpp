@@ -19,6 +19,12 @@ bool suits(const Cell& cell, const Column& column) {
   return date ? !std::isnan(date->instant(column.date_order)) : is_missing_date(trim(cell.text));
 }
 
+bool is_among(std::string_view spelling, const Classes& classes) {
+  constexpr size_t kQuickerToCompare = 16;
+  return (classes.size() <= kQuickerToCompare && std::ranges::count(classes.names(), spelling) > 0) ||
+         classes.find(spelling);
+}
+
 Profile profile_of_first(const FirstRows& first, size_t rows, const Schema& outline) {
   Profile profile(outline);
   std::vector<uint32_t> words(outline.columns.size());
@@ -98,8 +104,7 @@ Surprise surprise_in(const FirstRows& first, size_t row, const Schema& schema, c
         surprise = std::max(surprise, Surprise::kColumn);
     } else if (!schema.label_is_class) {
       if (!number_in(cell)) surprise = std::max(surprise, Surprise::kColumn);
-    } else if (const std::string_view spelling = cell.text;
-               std::ranges::find(classes.names(), spelling) == classes.names().end() && !classes.find(spelling)) {
+    } else if (!is_among(cell.text, classes)) {
       // The first three classes decide the loss, and whether the labels are classes at all.
       surprise = std::max(surprise, classes.size() <= 2 ? Surprise::kLabel : Surprise::kColumn);
     }

@@ -11,6 +11,7 @@
 #include "formats/json_lines.h"
 #include "formats/namespaces.h"
 #include "formats/table_cells.h"
+#include "online/joined_blocks.h"
 
 namespace schuss {
 namespace {
@@ -234,11 +235,6 @@ Row FirstRows::cells(size_t row, std::vector<Cell>& room) const {
   return {room.data(), next};
 }
 
-void FirstRows::fill(size_t first, size_t end, const ParseSetup& setup, Block& block) const {
-  std::optional<CellParser> parser;
-  fill(first, end, setup, parser, block);
-}
-
 void FirstRows::fill(size_t first, size_t end, const ParseSetup& setup, std::optional<CellParser>& kept,
                      Block& block) const {
   if (columns_.keeps_records) return fill_records(first, end, setup, block);
@@ -276,8 +272,7 @@ void FirstRows::fill_records(size_t first, size_t end, const ParseSetup& setup, 
     block.open_labels.push_back(
         {block.starts.size() - 1, 0, Parser::label_key({padded.data(), padded.size()}), std::string(label.text)});
   }
-  block.records.clear();
-  for (const uint32_t start : block.starts) block.records.push_back(block.words.data() + start);
+  point_to_records(block);
 }
 
 }  // namespace schuss

@@ -58,8 +58,7 @@ class FirstRows {
   Cell label_of(size_t row) const;
 
   /// Gives the rows to `block` as a parser would. A cell that does not suit its column is missing.
-  void fill(size_t first, size_t end, const ParseSetup& setup, Block& block) const;
-  /// The same with a parser that is made on first use, for a caller that comes again with the same setup.
+  /// `kept` is made on first use, for a caller that comes again with the same setup.
   void fill(size_t first, size_t end, const ParseSetup& setup, std::optional<CellParser>& kept, Block& block) const;
   /// The cells of a row, in `room`. Rows that are no table's have only their label.
   Row cells(size_t row, std::vector<Cell>& room) const;

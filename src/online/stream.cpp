@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "features/fit_target.h"
 #include "online/first_fits.h"
+#include "online/joined_blocks.h"
 #include "online/vetting.h"
 #include "train/outcome.h"
 #include "train/rate_search.h"
@@ -91,19 +92,14 @@ void Stream::learn_soon(Arrival arrival, Call& call) {
   for (Block& block : vet(arrival, call)) {
     has_news = has_news || !block.open_labels.empty();
     learning_->reader().complete(block);
-    const auto first_word = static_cast<uint32_t>(waiting_.words.size());
-    for (const uint32_t* record : block.records)
-      waiting_.starts.push_back(first_word + static_cast<uint32_t>(record - block.words.data()));
-    waiting_.words.resize(first_word + block.words.size());
-    std::ranges::copy(block.words, waiting_.words.data() + first_word);
+    append_records(block, waiting_);
   }
   if (has_news || waiting_.words.size() >= kMostWaitingWords) catch_up();
 }
 
 void Stream::catch_up() {
   if (waiting_.starts.empty()) return;
-  waiting_.records.clear();
-  for (const uint32_t start : waiting_.starts) waiting_.records.push_back(&waiting_.words[start]);
+  point_to_records(waiting_);
   waiting_.starts.clear();
   Call call;
   take(waiting_, call);

@@ -10,6 +10,7 @@
 #include "features/extend_features.h"
 #include "features/fit_scales.h"
 #include "features/fit_target.h"
+#include "online/joined_blocks.h"
 #include "train/rate_search.h"
 #include "train/settings.h"
 #include "train/stepper.h"
@@ -17,10 +18,21 @@
 namespace schuss {
 namespace {
 
+/// In pieces, so that a token is spelled out as new in one of them and simply found in the later ones.
 void read_head(const Head& head, StreamStart& start, Block& block) {
+  constexpr size_t kRowsInPiece = 128;
   ModelData& model = start.model;
-  head.first_rows.fill(0, head.rows, {model.schema, *model.vocabulary, start.labels, Purpose::kLearn}, block);
-  Reader(model.schema, *model.vocabulary, start.labels, Purpose::kLearn, true).complete(block);
+  Reader reader(model.schema, *model.vocabulary, start.labels, Purpose::kLearn, true);
+  std::optional<CellParser> parser;
+  Block piece;
+  for (size_t first = 0; first < head.rows; first += kRowsInPiece) {
+    head.first_rows.fill(first, std::min(head.rows, first + kRowsInPiece),
+                         {model.schema, *model.vocabulary, start.labels, Purpose::kLearn}, parser, piece);
+    reader.complete(piece);
+    if (first == 0) block.words.reserve(piece.words.size() * (head.rows / kRowsInPiece + 1) * 9 / 8);
+    append_records(piece, block);
+  }
+  point_to_records(block);
 }
 
 Survey survey_of(const Options& options, const StreamStart& start, Records records, bool sizes_entries) {
