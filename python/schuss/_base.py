@@ -75,7 +75,8 @@ class Estimator(ModelHolder):
             warn(summary.warnings())
         if rows:
             warn_of_merged(rows.targets.classes, description["classes"])
-        vars(self).pop("leaderboard_", None)
+        if hasattr(self, "leaderboard_"):
+            del self.leaderboard_
         self._state = State(model, description["label"], class_type, width, Summary(summary) if summary else None)
 
     def _partial_fit(self, X: Any, y: Any, sample_weight: ArrayLike | str | None, classes: list[str]) -> Self:

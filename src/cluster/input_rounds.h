@@ -35,11 +35,11 @@ struct ReadRound {
   static constexpr RoundKind kKind = RoundKind::kRead;
 
   struct Sum {
-    ShareTally tally;
     std::vector<LotFacts> lots;
     Vocabulary vocabulary;
     Vocabulary labels = Vocabulary::for_labels();
     Profile spot_checks{{}};
+    ShareTally tally;  // last, or GCC 12 warns wrongly of its strings where a later member throws
 
     void add(Sum& later, ThreadPool& pool);
     void serialize(auto& archive) { archive(tally, lots, vocabulary, labels, spot_checks); }
@@ -62,9 +62,9 @@ struct ScoreRound {
   static constexpr RoundKind kKind = RoundKind::kScore;
 
   struct Sum {
-    ShareTally tally;
     std::unique_ptr<Target> target = std::make_unique<Target>();
     std::unique_ptr<Scorecard> scorecard;  ///< Which refers to the target.
+    ShareTally tally;                      // last, as above
 
     void add(Sum& later, ThreadPool& pool);
     void serialize(auto& archive) {

@@ -166,7 +166,9 @@ void Reader::count_bad_rows(const Block& block) {
                                  : fmt::format(", {} {}", source.counts_rows ? "row" : "line", index + 1);
     std::string& message = tally_.left_out.first_skipped = fmt::format(
         "{}{}{}{}: {}", printable(source.name), line, bad.column.empty() ? "" : ", ", bad.column, bad.problem);
-    if (!skips_bad_rows_ && bad.column.empty()) fail<BadShape>("{}{}", message, kAdviceToSkip);
+    // A cell that does not suit its kind is blamed by its column's name, and any other fault of a table by position.
+    const bool is_of_shape = source.format == Format::kCsv && bad.column.find('\'') == std::string::npos;
+    if (!skips_bad_rows_ && is_of_shape) fail<BadShape>("{}{}", message, kAdviceToSkip);
     if (!skips_bad_rows_) fail<BadInput>("{}{}", message, kAdviceToSkip);
   }
   tally_.left_out.skipped += block.bad_rows.size();

@@ -33,8 +33,8 @@ def main(folder):
         schuss.write(f"{name}.checkpoint", gzip.compress(checkpoints[len(checkpoints) // 2], mtime=0))
         (folder / "model").rename(folder / f"{name}.schuss")
         schuss.run("predict", f"{name}.schuss", table, "-o", f"{name}.predictions")
-    for name, options in [("fm", ("--rank", 2, "--knots", 2)), ("mlp", ("--hidden", "4,3"))]:
-        schuss.train(table, *COLUMNS, *options, "--passes", 30, "--rate", 0.1, to=f"{name}.schuss")
+    for name, options in [("fm", ("--rank", 2, "--knots", 2)), ("mlp", ("--hidden", "8,6"))]:
+        schuss.train(table, *COLUMNS, *options, "--passes", 30, "--rate", 0.02, to=f"{name}.schuss")
         schuss.run("predict", f"{name}.schuss", table, "-o", f"{name}.predictions")
     server = Server(schuss, *COLUMNS, "--loss", "logistic", model="served.schuss")
     server.ok("/learn", as_csv(TABLE), "text/csv", Idempotency_Key="table")

@@ -180,5 +180,5 @@ def test_no_keyword_is_lost_on_the_way(frame):
         model.predict(table[:1].assign(day="04/30/2020"))
     assert np.isfinite(model.set_params(date_order="mdy").predict(table[:1].assign(day="04/30/2020"))).all()
     assert model.set_params(date_order="dmy").partial_fit(table, "spent").summary_.rows == len(table)
-    flipped = schuss.Classifier(positive=False).fit(frame[["age"]], frame.age > 40)
+    flipped = schuss.Classifier(positive=False).fit(frame[["age"]], frame.bought == "yes")
     assert list(flipped.inspect().classes) == ["True", "False"]
