@@ -1,9 +1,11 @@
 #include "kernels/decimals.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <limits>
+#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/decimals.cpp"
@@ -68,6 +70,23 @@ HWY_INLINE Word digit_codes(Word text, Word bits) {
   return hn::AndNot(unused, hn::Xor(text, hn::Set(d, 0x3030303030303030)));
 }
 
+/// The same for the first characters, which zeros then follow.
+HWY_INLINE Word first_digit_codes(Word text, Word bits) {
+  const Words d;
+  const Word half = hn::ShiftRight<1>(bits);
+  return hn::AndNot((hn::Set(d, ~uint64_t{0}) << half) << half, hn::Xor(text, hn::Set(d, 0x3030303030303030)));
+}
+
+HWY_INLINE Word above_nine(Word codes) {
+  const hn::Repartition<uint8_t, Words> u8;
+  return hn::BitCast(Words(), hn::SaturatedSub(hn::BitCast(u8, codes), hn::Set(u8, 9)));
+}
+
+HWY_INLINE Word at_most_64(Word small) {
+  const hn::Repartition<uint32_t, Words> u32;
+  return hn::BitCast(Words(), hn::Min(hn::BitCast(u32, small), hn::Set(u32, 64)));
+}
+
 struct Digits {
   Real integer;  ///< With the point left out.
   Real power;    ///< 10 ^ (digits after the point), or 0 without a point.
@@ -75,22 +94,29 @@ struct Digits {
   Word faults;   ///< Not zero where a character is no digit or a point comes twice.
 };
 
-/// Reads the last `bits` / 8 characters of each lane.
-HWY_INLINE Digits read_digits(Word text, Word bits, char point) {
+HWY_INLINE Digits read_digits(Word text_codes, char point) {
   const Words d;
   const hn::Repartition<uint8_t, Words> u8;
   const Word one = hn::Set(d, 1);
-  const auto codes = hn::BitCast(u8, digit_codes(text, bits));
+  const auto codes = hn::BitCast(u8, text_codes);
   const auto is_point = hn::Eq(codes, hn::Set(u8, static_cast<uint8_t>(point ^ '0')));
-  const auto digits8 = hn::IfThenZeroElse(is_point, codes);
-  const Word digits = hn::BitCast(d, digits8);
+  const Word digits = hn::BitCast(d, hn::IfThenZeroElse(is_point, codes));
   const Word points = hn::BitCast(d, hn::IfThenElseZero(is_point, hn::Set(u8, 1)));
   const Word below = hn::Sub(points, one);
   const Word before_point = hn::IfThenZeroElse(hn::Eq(points, hn::Zero(d)), below);
   const Word closed_up = hn::Or(hn::ShiftLeft<8>(hn::And(digits, before_point)), hn::AndNot(before_point, digits));
-  const Word above_nine = hn::BitCast(d, hn::SaturatedSub(digits8, hn::Set(u8, 9)));
   // Read as digits, the point's own flag is the power of ten to divide by.
-  return {from_digits(closed_up), from_digits(points), points, hn::Or(above_nine, hn::And(points, below))};
+  return {from_digits(closed_up), from_digits(points), points, hn::Or(above_nine(digits), hn::And(points, below))};
+}
+
+/// Sixteen characters.
+HWY_INLINE Digits joined(const Digits& high, const Digits& low) {
+  const Reals real;
+  const auto point_is_high = hn::Eq(low.points, hn::Zero(Words()));
+  const Real shift = hn::IfThenElse(hn::RebindMask(real, point_is_high), hn::Set(real, 1e8), hn::Set(real, 1e7));
+  return {hn::MulAdd(high.integer, shift, low.integer), hn::MulAdd(high.power, shift, low.power),
+          hn::Or(high.points, low.points),
+          hn::Or3(low.faults, high.faults, hn::IfThenZeroElse(point_is_high, high.points))};
 }
 
 /// Scalar code only copies the pieces here. All arithmetic on them is done in vectors.
@@ -159,35 +185,40 @@ HWY_INLINE bool take_signs(const char* text, size_t count, Tile& tile, uint64_t*
   return true;
 }
 
+/// Appends the position of each lane that is not zero, counted from `first`.
+HWY_INLINE uint32_t* list_faults(Word faults, size_t first, uint32_t* next) {
+  const Words d;
+  const auto good = hn::Eq(faults, hn::Zero(d));
+  if (HWY_LIKELY(hn::AllTrue(d, good))) return next;
+  uint64_t bad = 0;
+  hn::StoreMaskBits(d, hn::Not(good), reinterpret_cast<uint8_t*>(&bad));
+  for (; bad != 0; bad &= bad - 1)
+    *next++ = static_cast<uint32_t>(first) + static_cast<uint32_t>(std::countr_zero(bad));
+  return next;
+}
+
 template <bool kLong>
 HWY_INLINE uint32_t* convert(const Tile& tile, const uint64_t* signed_sizes, size_t first, size_t count, char point,
                              double origin, float* values, uint32_t* others) {
   const Words d;
   const Reals real;
-  const hn::Repartition<uint32_t, Words> u32;
   const Word zero = hn::Zero(d);
   const Real one = hn::Set(real, 1);
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
     const Word signed_size = hn::Load(d, signed_sizes + i);
     const Word bits = hn::ShiftLeft<3>(signed_size);
-    const auto at_most_64 = [&](Word x)
-                                HWY_ATTR { return hn::BitCast(d, hn::Min(hn::BitCast(u32, x), hn::Set(u32, 64))); };
     const Word last_bits = kLong ? at_most_64(bits) : bits;
-    Digits number = read_digits(hn::Load(d, tile.last + i), last_bits, point);
+    Digits number = read_digits(digit_codes(hn::Load(d, tile.last + i), last_bits), point);
     // A point or a sign with no digit is not a number.
     const auto lone_point = hn::Eq(hn::Or(bits, number.points), hn::Set(d, (uint64_t{1} << 56) + 8));
     number.faults =
         hn::Or(number.faults, hn::VecFromMask(d, hn::Or(lone_point, hn::Eq(signed_size, hn::Set(d, kSignBit)))));
     if constexpr (kLong) {
       const Word rest = hn::Sub(bits, last_bits);
-      const Digits high = read_digits(hn::Load(d, tile.earlier + i), at_most_64(rest), point);
-      const auto point_is_high = hn::Eq(number.points, zero);
-      const Real shift = hn::IfThenElse(hn::RebindMask(real, point_is_high), hn::Set(real, 1e8), hn::Set(real, 1e7));
-      number.integer = hn::MulAdd(high.integer, shift, number.integer);
-      number.power = hn::MulAdd(high.power, shift, number.power);
+      const Digits high = read_digits(digit_codes(hn::Load(d, tile.earlier + i), at_most_64(rest)), point);
+      number = joined(high, number);
       const auto inexact = hn::RebindMask(d, hn::Ge(number.integer, hn::Set(real, 0x1p53)));
-      number.faults = hn::Or3(hn::Or(number.faults, high.faults), hn::IfThenZeroElse(point_is_high, high.points),
-                              hn::Or(hn::Xor(rest, at_most_64(rest)), hn::VecFromMask(d, inexact)));
+      number.faults = hn::Or3(number.faults, hn::Xor(rest, at_most_64(rest)), hn::VecFromMask(d, inexact));
     }
     // Both operands are exact, so the quotient is rounded once.
     const Real size = hn::Div(number.integer, hn::Max(number.power, one));
@@ -197,35 +228,162 @@ HWY_INLINE uint32_t* convert(const Tile& tile, const uint64_t* signed_sizes, siz
     hn::StoreU(hn::DemoteTo(single, hn::Or(hn::Sub(value, hn::Set(real, origin)), not_a_number)), single,
                values + first + i);
 
-    const auto good = hn::Eq(number.faults, zero);
-    if (HWY_LIKELY(hn::AllTrue(d, good))) continue;
-    uint64_t bad = 0;
-    hn::StoreMaskBits(d, hn::Not(good), reinterpret_cast<uint8_t*>(&bad));
-    for (; bad != 0; bad &= bad - 1)
-      *others++ = static_cast<uint32_t>(first + i) + static_cast<uint32_t>(std::countr_zero(bad));
+    others = list_faults(number.faults, first + i, others);
   }
   return others;
+}
+
+// The rest, with exponents or many digits, cannot be converted exactly in doubles. But their first 16 characters bound
+// them so tightly that both bounds nearly always round to the same float, which then is the answer.
+
+constexpr int64_t kFarthestPower = 64;
+constexpr auto kPowersOfTen = [] {  // each within 2^-53 or so, as a long double has eleven bits to spare
+  std::array<double, 2 * kFarthestPower> powers{};
+  long double power = 1;
+  for (size_t k = 0; k <= kFarthestPower; ++k, power *= 10) {
+    powers[kFarthestPower - k] = static_cast<double>(1 / power);
+    if (k < kFarthestPower) powers[kFarthestPower + k] = static_cast<double>(power);
+  }
+  return powers;
+}();
+
+struct LongTile {
+  HWY_ALIGN uint64_t words[3][kTile];  ///< The first characters after the sign.
+  HWY_ALIGN uint64_t last[kTile];
+  HWY_ALIGN uint64_t signed_sizes[kTile];
+
+  HWY_INLINE void put(size_t i, std::string_view piece) {
+    const uint64_t minus = static_cast<uint64_t>(*piece.data() == '-') & static_cast<uint64_t>(!piece.empty());
+    for (size_t k = 0; k < 3; ++k) words[k][i] = load_word(piece.data() + minus + 8 * k);
+    last[i] = load_word(piece.data() + piece.size() - 8);
+    signed_sizes[i] = HWY_MIN(piece.size() - minus, uint64_t{63}) | minus << 63;
+  }
+};
+
+struct Exponent {
+  Word value;  ///< In two's complement.
+  Word size;   ///< With its letter and its sign.
+  Word faults;
+};
+
+/// From the digit codes of the last eight characters.
+HWY_INLINE Exponent read_exponent(Word codes) {
+  const Words d;
+  const hn::Repartition<uint8_t, Words> u8;
+  const auto bytes_of = [&](Word text, char character) HWY_ATTR {
+    const auto code = hn::Set(u8, static_cast<uint8_t>(character ^ '0'));
+    return hn::BitCast(d, hn::VecFromMask(u8, hn::Eq(hn::BitCast(u8, text), code)));
+  };
+  const Word zero = hn::Zero(d);
+  const Word ones = hn::Set(d, 0x0101010101010101);
+  const Word letter = bytes_of(hn::Or(codes, hn::Set(d, 0x2020202020202020)), 'E');  // e too
+  const Word mark = hn::And(letter, ones);
+  const Word whole = hn::Sub(zero, mark);
+  const Word minus = hn::And(bytes_of(codes, '-'), hn::ShiftLeft<8>(letter));
+  const Word plus = hn::And(bytes_of(codes, '+'), hn::ShiftLeft<8>(letter));
+  const Word used = hn::AndNot(hn::Or3(letter, minus, plus), whole);
+  const Word digits = hn::And(codes, used);
+  const Word size = integer_of(digits);
+  const Word without_digits = hn::IfThenElseZero(hn::Eq(used, zero), mark);
+  return {hn::IfThenElse(hn::Eq(minus, zero), size, hn::Sub(zero, size)),
+          hn::SumsOf8(hn::BitCast(u8, hn::And(whole, ones))),
+          hn::Or3(above_nine(digits), without_digits, hn::And(mark, hn::Sub(mark, hn::Set(d, 1))))};
+}
+
+/// Returns the faults.
+HWY_INLINE Word convert_by_bounds(const LongTile& tile, size_t i, char point, double origin, float* values) {
+  const Words d;
+  const Reals real;
+  const hn::Repartition<uint16_t, Words> u16;
+  const Word zero = hn::Zero(d);
+  const Word signed_size = hn::Load(d, tile.signed_sizes + i);
+  const Word all_bits = hn::ShiftLeft<3>(signed_size);
+  const Exponent exponent = read_exponent(digit_codes(hn::Load(d, tile.last + i), at_most_64(all_bits)));
+  const Word bits = hn::Sub(all_bits, hn::ShiftLeft<3>(exponent.size));
+  const auto bits_after = [&](uint64_t words) HWY_ATTR {
+    return hn::BitCast(d, hn::SaturatedSub(hn::BitCast(u16, bits), hn::BitCast(u16, hn::Set(d, 64 * words))));
+  };
+  const auto codes = [&](size_t k) HWY_ATTR {
+    return first_digit_codes(hn::Load(d, tile.words[k] + i), at_most_64(bits_after(k)));
+  };
+  const Digits number = joined(read_digits(codes(0), point), read_digits(codes(1), point));
+  const Word tail = codes(2);
+  const auto lacks_point = hn::Eq(number.points, zero);
+  const Word lacking_digits = hn::IfThenElseZero(lacks_point, hn::Sub(hn::ShiftRight<3>(bits), hn::Set(d, 16)));
+  const Word power = hn::Add(hn::Add(exponent.value, lacking_digits), hn::Set(d, kFarthestPower));
+  const Word index = hn::And(power, hn::Set(d, kPowersOfTen.size() - 1));
+  const Real unit = hn::Div(hn::GatherIndex(real, kPowersOfTen.data(), hn::BitCast(hn::RebindToSigned<Words>(), index)),
+                            hn::Max(number.power, hn::Set(real, 1)));
+
+  // Seven roundings lie between a bound and the double that a general parser would give.
+  const Real beyond = hn::IfThenZeroElse(hn::RebindMask(real, hn::Eq(tail, zero)), hn::Set(real, 1));
+  const Real low = hn::Mul(hn::Mul(number.integer, unit), hn::Set(real, 1 - 0x1p-49));
+  const Real high = hn::Mul(hn::Mul(hn::Add(number.integer, beyond), unit), hn::Set(real, 1 + 0x1p-49));
+  const Real sign = hn::BitCast(real, hn::And(signed_size, hn::Set(d, kSignBit)));
+  const auto is_empty = hn::Eq(signed_size, zero);
+  const hn::Rebind<float, Words> single;
+  const hn::RebindToUnsigned<decltype(single)> narrow;
+  const auto stored = [&](Real bound) HWY_ATTR {
+    const Real shifted = hn::Sub(hn::Or(bound, sign), hn::Set(real, origin));
+    return hn::DemoteTo(single, hn::Or(shifted, hn::BitCast(real, hn::VecFromMask(d, is_empty))));
+  };
+  const auto value = stored(low);
+  hn::StoreU(value, single, values);
+
+  const Word doubt = hn::PromoteTo(d, hn::BitCast(narrow, hn::Xor(value, stored(high))));
+  const auto is_huge = hn::RebindMask(d, hn::Gt(high, hn::Set(real, 1e30)));
+  const auto lacks_digit = hn::AndNot(is_empty, hn::Eq(bits, hn::IfThenZeroElse(lacks_point, hn::Set(d, 8))));
+  return hn::Or3(hn::Or3(number.faults, exponent.faults, above_nine(tail)),
+                 hn::Or3(bits_after(3), doubt, hn::Xor(power, index)),
+                 hn::VecFromMask(d, hn::Or(is_huge, lacks_digit)));
+}
+
+/// Takes the pieces that are listed, and leaves in the list those that it cannot convert.
+HWY_NOINLINE size_t convert_listed(const Pieces pieces, char point, double origin, float* values, uint32_t* list,
+                                   size_t listed) {
+  LongTile tile;
+  float converted[kTile];
+  uint32_t faulty[kTile];
+  uint32_t* next = list;
+  for (size_t first = 0; first < listed; first += kTile) {
+    const uint32_t* from = list + first;
+    const size_t count = HWY_MIN(kTile, listed - first);
+    for (size_t i = 0; i < count; ++i) tile.put(i, pieces[from[i]]);
+    for (size_t i = count; i % 8 != 0; ++i) tile.put(i, {pieces.text, 0});
+    uint32_t* end = faulty;
+    for (size_t i = 0; i < count; i += hn::Lanes(Words()))
+      end = list_faults(convert_by_bounds(tile, i, point, origin, converted + i), i, end);
+    for (size_t i = 0; i < count; ++i) values[from[i]] = converted[i];
+    for (const uint32_t* lane = faulty; lane < end; ++lane) *next++ = from[*lane];
+  }
+  return static_cast<size_t>(next - list);
 }
 
 }  // namespace
 
 size_t parse_decimals_kernel(const Pieces& pieces, char point, double origin, float* values, uint32_t* others) {
+  constexpr size_t kLongestExact = 17;
   Tile tile;
   HWY_ALIGN uint64_t signed_sizes[kTile];
   uint32_t* next = others;
   for (size_t first = 0; first < pieces.count; first += kTile) {
     const size_t count = HWY_MIN(kTile, pieces.count - first);
+    if (pieces.raw(first).size() > kLongestExact &&
+        pieces[first].size() > kLongestExact) {  // as its neighbours will be
+      std::iota(next, next + count, static_cast<uint32_t>(first));
+      next += count;
+      continue;
+    }
     pieces.padded ? gather<true, true>(pieces, first, count, tile) : gather<false, true>(pieces, first, count, tile);
     next = take_signs(pieces.text, count, tile, signed_sizes)
                ? convert<true>(tile, signed_sizes, first, count, point, origin, values, next)
                : convert<false>(tile, signed_sizes, first, count, point, origin, values, next);
   }
-  return static_cast<size_t>(next - others);
+  return next == others ? 0 : convert_listed(pieces, point, origin, values, others, static_cast<size_t>(next - others));
 }
 
 void parse_indices_kernel(const Pieces& pieces, uint32_t* indices) {
   const Words d;
-  const hn::Repartition<uint8_t, Words> u8;
   const hn::Rebind<uint32_t, Words> narrow;
   Tile tile;
   for (size_t first = 0; first < pieces.count; first += kTile) {
@@ -234,8 +392,11 @@ void parse_indices_kernel(const Pieces& pieces, uint32_t* indices) {
     for (size_t i = 0; i < count; i += hn::Lanes(d)) {
       const Word size = sizes_between(hn::Load(d, tile.bounds + i));
       const Word digits = digit_codes(hn::Load(d, tile.last + i), hn::ShiftLeft<3>(hn::And(size, hn::Set(d, 7))));
-      const Word above_nine = hn::BitCast(d, hn::SaturatedSub(hn::BitCast(u8, digits), hn::Set(u8, 9)));
-      const Word faults = hn::Or3(above_nine, hn::ShiftRight<3>(size), hn::VecFromMask(d, hn::Eq(size, hn::Zero(d))));
+      // The first digit must not be 0, unless it is the last. An empty piece has only zeros.
+      const Word first_byte =
+          hn::Set(d, uint64_t{0xff} << 56) >> hn::ShiftLeft<3>(hn::And(hn::Sub(size, hn::Set(d, 1)), hn::Set(d, 7)));
+      const auto has_zero_first = hn::Eq(hn::And(hn::Or(digits, hn::Set(d, kSignBit)), first_byte), hn::Zero(d));
+      const Word faults = hn::Or3(above_nine(digits), hn::ShiftRight<3>(size), hn::VecFromMask(d, has_zero_first));
       const Word index = hn::IfThenElse(hn::Eq(faults, hn::Zero(d)), integer_of(digits), hn::Set(d, kNoIndex));
       hn::StoreU(hn::TruncateTo(narrow, index), narrow, indices + first + i);
     }
