@@ -1,24 +1,17 @@
 #include "server/prediction_json.h"
 
-#include <fmt/compile.h>
-
 #include <algorithm>
-#include <array>
 #include <cmath>
 
+#include "base/shortest.h"
 #include "online/class_columns.h"
 #include "report/json.h"
 
 namespace schuss::server {
 namespace {
 
-void append_number(auto value, std::string& text) {
-  std::array<char, 32> digits{};
-  if (std::isfinite(value)) {
-    text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
-  } else {
-    text += "null";
-  }
+char* write_json_number(auto value, char* out) {
+  return std::isfinite(value) ? write_shortest(value, out) : std::ranges::copy(std::string_view("null"), out).out;
 }
 
 }  // namespace
@@ -28,22 +21,29 @@ void PredictionJson::begin(const Prediction& prediction, std::span<const std::st
     classes_.assign(classes.begin(), classes.end());
     values_.clear();
     keys_.clear();
+    size_t room = kLongestNumber;
     for (const std::string& name : classes_) {
       values_.push_back(json_string(name));
       keys_.push_back("," + json_string("p_" + name) + ":");
+      room += keys_.back().size() + kLongestNumber;
     }
+    room_.resize(room);
   }
   text += text.ends_with('[') ? R"({"prediction":)" : R"(,{"prediction":)";
   const size_t best = prediction.best;
   if (prediction.classes.empty()) {
-    append_number(prediction.amount, text);
+    text.append(room_.data(), write_json_number(prediction.amount, room_.data()));
   } else if (best < classes.size() && prediction.classes[best] == classes[best]) {
     text += values_[best];
   } else {
     text += json_string(prediction.classes[best]);
   }
-  for (size_t k = 0; k < keys_.size(); ++k)
-    append_number(prediction.classes.empty() ? NAN : probability_in(prediction, classes, k), text += keys_[k]);
+  char* out = room_.data();
+  for (size_t k = 0; k < keys_.size(); ++k) {
+    out = std::ranges::copy(keys_[k], out).out;
+    out = write_json_number(prediction.classes.empty() ? NAN : probability_in(prediction, classes, k), out);
+  }
+  text.append(room_.data(), out);
 }
 
 }  // namespace schuss::server

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/shortest.h"
 #include "schuss/row.h"
 
 namespace schuss::server {
@@ -18,6 +19,7 @@ class PredictionJson {
   std::vector<std::string> classes_;
   std::vector<std::string> values_;  // the same as JSON
   std::vector<std::string> keys_;
+  std::string room_ = std::string(kLongestNumber, ' ');
 };
 
 }  // namespace schuss::server

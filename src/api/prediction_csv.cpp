@@ -1,22 +1,12 @@
 #include "api/prediction_csv.h"
 
-#include <fmt/compile.h>
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "base/shortest.h"
 #include "base/text.h"
 #include "features/answers.h"
 
 namespace schuss {
-namespace {
-
-constexpr size_t kLongestNumber = 26;
-
-/// The shortest digits that read back as the same number.
-char* write_number(auto value, char* out) { return fmt::format_to(out, FMT_COMPILE("{}"), value); }
-
-}  // namespace
 
 PredictionCsv::PredictionCsv(const ModelData& model, bool with_tags)
     : target_(model.target), origin_(model.schema.label().origin), with_tags_(with_tags), header_("prediction") {
@@ -55,7 +45,7 @@ char* PredictionCsv::write_amount(float score, char* out) const {
   const double amount = amount_of(target_, origin_, score);
   // Far from zero, a float has too few digits for the differences that matter.
   const bool needs_digits = std::abs(origin_ + target_.centre) > 64 * target_.scale || !(std::abs(amount) < 1e38);
-  return needs_digits ? write_number(amount, out) : write_number(static_cast<float>(amount), out);
+  return needs_digits ? write_shortest(amount, out) : write_shortest(static_cast<float>(amount), out);
 }
 
 char* PredictionCsv::write_classes(const float* scores, std::vector<float>& terms, char* out) const {
@@ -63,7 +53,7 @@ char* PredictionCsv::write_classes(const float* scores, std::vector<float>& term
   out = std::ranges::copy(classes_[best], out).out;
   for (const float term : terms) {
     *out++ = ',';
-    out = write_number(term, out);
+    out = write_shortest(term, out);
   }
   return out;
 }
