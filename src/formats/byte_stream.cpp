@@ -39,25 +39,35 @@ class Gzip : public Decompressor {
     state_.next_out = reinterpret_cast<uint8_t*>(unpacked.data());
     state_.avail_out = static_cast<uint32_t>(std::min<size_t>(unpacked.size(), UINT32_MAX));
     const uint32_t room = state_.avail_out;
-    const int status = isal_inflate(&state_);
+    int status = has_header_ ? ISAL_DECOMP_OK : isal_read_gzip_header(&state_, &header_);
+    has_header_ = has_header_ || status == ISAL_DECOMP_OK;
+    if (has_header_) status = isal_inflate(&state_);
     packed = packed.last(state_.avail_in);
     unpacked = unpacked.subspan(room - state_.avail_out);
     if (status == ISAL_INCORRECT_CHECKSUM) return "its checksum does not match";
-    return status == ISAL_DECOMP_OK ? nullptr : "it is not valid gzip";
+    return status == ISAL_DECOMP_OK || status == ISAL_END_INPUT ? nullptr : "it is not valid gzip";
   }
   bool at_boundary() const override { return state_.block_state == ISAL_BLOCK_FINISH; }
 
  private:
   void start_member() {
     isal_inflate_init(&state_);
-    state_.crc_flag = ISAL_GZIP;
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    isal_gzip_header_init(&header_);
+    has_header_ = false;
   }
 
   inflate_state state_{};
+  isal_gzip_header header_{};  // isal_inflate() would forget it, were it to come in two pieces
+  bool has_header_ = false;
 };
 
 class Zstd : public Decompressor {
  public:
+  Zstd() {  // as zstd --long needs
+    ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+  }
+
   const char* run(std::span<char>& packed, std::span<char>& unpacked) override {
     if (at_boundary_ && packed.empty()) return nullptr;
     ZSTD_inBuffer in{packed.data(), packed.size(), 0};
@@ -86,16 +96,14 @@ ByteStream::ByteStream(const std::string& path, const std::atomic<bool>* stop, P
   if (is_pipe_) file_->widen_pipe();
   if (starts_with("\x1f\x8b")) {
     decompressor_ = std::make_unique<Gzip>();
-  } else if (starts_with("\x28\xb5\x2f\xfd") || starts_with("\x50\x2a\x4d\x18")) {  // pzstd starts with the second
+  } else if (starts_with("\x28\xb5\x2f\xfd") || starts_with_skippable_frame()) {
     decompressor_ = std::make_unique<Zstd>();
   } else {
     return;
   }
   packed_.resize(size_t{128} << 10);
   std::ranges::copy(peeked_, packed_.begin());
-  // ISA-L must see a gzip header in one piece.
-  const size_t size = peeked_.size() + read_file(std::span(packed_).subspan(peeked_.size()));
-  packed_left_ = std::span(packed_).first(size);
+  packed_left_ = std::span(packed_).first(peeked_.size());
   peeked_.clear();
 }
 
@@ -111,6 +119,11 @@ bool ByteStream::starts_with(std::string_view prefix) {
     if (!paused_ || stopped_) break;
   }
   return peeked_.starts_with(prefix);
+}
+
+/// Of zstd, whose magic numbers for them run from 0x184D2A50 to 0x184D2A5F. pzstd starts with one.
+bool ByteStream::starts_with_skippable_frame() {
+  return !peeked_.empty() && (peeked_[0] & 0xf0) == 0x50 && starts_with(peeked_.substr(0, 1) + "\x2a\x4d\x18");
 }
 
 size_t ByteStream::read(std::span<char> into) {

@@ -48,6 +48,7 @@ class ByteStream {
   uint64_t bytes_read() const { return bytes_read_; }
 
  private:
+  bool starts_with_skippable_frame();
   size_t read_contents(std::span<char> into);
   size_t read_file(std::span<char> into);
   size_t read_pipe(std::span<char> into);
