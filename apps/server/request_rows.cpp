@@ -43,6 +43,20 @@ Arrival RequestRows::read(const Body& body, const Stream& stream) {
     check_size(rows.size(), rows.empty() ? 0 : rows.front().size(), stream);
     return {.rows = rows};
   }
+  Input input = open(body, stream, nullptr);  // a lesson must read the same when the log gives it again
+  group_.chunks.clear();
+  group_.is_last = false;
+  group_.gather(input, SIZE_MAX, SIZE_MAX);
+  return {.chunks = group_.chunks};
+}
+
+void RequestRows::read_in_parts(const Body& body, const Stream& stream, const std::function<void(Arrival)>& visit) {
+  if (!body.format) return visit(read(body, stream));
+  const std::shared_ptr<const Source> earlier = body.format == Format::kCsv ? part_.source : nullptr;
+  for (Input input = open(body, stream, earlier); input.next(part_);) visit({.chunks = {&part_, 1}});
+}
+
+Input RequestRows::open(const Body& body, const Stream& stream, std::shared_ptr<const Source> earlier) const {
   const Schema* schema = stream.schema();
   if (schema != nullptr && (body.format == Format::kJsonl ? Format::kCsv : body.format) != schema->format) {
     fail<BadInput>("the body is {} by its Content-Type, but the model reads {}", name_of(*body.format),
@@ -50,11 +64,7 @@ Arrival RequestRows::read(const Body& body, const Stream& stream) {
   }
   if (body.text.size() / 2 > most_rows(0, stream))
     check_size(static_cast<size_t>(std::ranges::count(body.text, '\n')), 0, stream);
-  Input input(Data::text(body.text, body.format, "the body"), options_, nullptr, nullptr, Pace::kLive);
-  group_.chunks.clear();
-  group_.is_last = false;
-  group_.gather(input, SIZE_MAX, SIZE_MAX);
-  return {.chunks = group_.chunks};
+  return {Data::text(body.text, body.format, "the body"), options_, nullptr, nullptr, Pace::kLive, std::move(earlier)};
 }
 
 }  // namespace schuss::server

@@ -24,11 +24,16 @@ class RequestRows {
   /// Valid until the next call. Throws for a body that has not the shape of its format, or would take
   /// too much memory in this stream.
   Arrival read(const Body& body, const Stream& stream);
+  /// The same for a caller that need not see all rows at once. One part at a time stays in the cache.
+  void read_in_parts(const Body& body, const Stream& stream, const std::function<void(Arrival)>& visit);
 
  private:
+  Input open(const Body& body, const Stream& stream, std::shared_ptr<const Source> earlier) const;
+
   Options options_;
   JsonRows json_;
   ChunkGroup group_;
+  Chunk part_;
 };
 
 }  // namespace schuss::server

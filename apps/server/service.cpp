@@ -145,8 +145,8 @@ void Service::count(const Request& request, int status, double seconds) {
 Response Service::predict(const Body& body) {
   const std::scoped_lock lock(durable_.mutex());
   Stream& stream = durable_.stream();
-  const Arrival arrival = rows_.read(body, stream);
-  const bool gives_ids = pending_.is_on() && !arrival.rows.empty();
+  const bool gives_ids = pending_.is_on() && !body.format;
+  std::span<const Row> rows;
   Response response;
   std::string& text = response.body;
   text.reserve(256);
@@ -154,12 +154,16 @@ Response Service::predict(const Body& body) {
   size_t row = 0;
   const auto write = [&](const Prediction& prediction) {
     predictions_.begin(prediction, prediction.classes, text);
-    if (gives_ids) pending_.add(arrival.rows[row], clock_.seconds(), text += R"(,"id":")");
+    if (gives_ids) pending_.add(rows[row], clock_.seconds(), text += R"(,"id":")");
     text += gives_ids ? "\"}" : "}";
     ++row;
   };
   ReadTally tally;
-  stream.predict(arrival, std::cref(write), tally);
+  const auto predict_part = [&](Arrival arrival) {
+    rows = arrival.rows;
+    stream.predict(arrival, std::cref(write), tally);
+  };
+  rows_.read_in_parts(body, stream, std::cref(predict_part));
   text += "]}";
   predicted_rows_ += row;
   return response;

@@ -19,8 +19,9 @@ class TextOrigin : public Origin {
   std::unique_ptr<ChunkStream> open(const ReadRequest& request) const override {
     Options options = request.options;
     if (format_) options.format = format_;
-    return cut_text(std::make_unique<ByteStream>(bytes_, name_),
-                    {options, request.stop, request.expected, request.known});
+    return cut_text(
+        std::make_unique<ByteStream>(bytes_, name_),
+        {options, request.stop, request.expected, request.known, Pace::kWhole, std::nullopt, request.earlier});
   }
 
  private:

@@ -11,8 +11,14 @@ constexpr size_t kHeadBytes = size_t{2} << 20;
 
 }  // namespace
 
-Input::Input(const Data& data, const Options& options, const std::atomic<bool>* stop, const Schema* known, Pace pace)
-    : origins_(data.origins()), options_(options), stop_(stop), known_(known), pace_(pace) {
+Input::Input(const Data& data, const Options& options, const std::atomic<bool>* stop, const Schema* known, Pace pace,
+             std::shared_ptr<const Source> earlier)
+    : origins_(data.origins()),
+      options_(options),
+      stop_(stop),
+      known_(known),
+      pace_(pace),
+      earlier_(std::move(earlier)) {
   if (origins_.empty()) fail<UsageError>("name the data: files, a folder, or - for standard input");
   if (known != nullptr) format_ = known->format;
   for (const auto& origin : origins_) {
@@ -66,7 +72,7 @@ bool Input::read(Chunk& chunk) {
       --next_origin_;  // the file that took its place
     }
     const Pace pace = pace_ == Pace::kFollowed && next_origin_ + 1 < origins_.size() ? Pace::kLive : pace_;
-    open_ = origins_[next_origin_++]->open({options_, stop_, format_, known_, pace});
+    open_ = origins_[next_origin_++]->open({options_, stop_, format_, known_, pace, std::nullopt, earlier_});
   }
   const Source& source = *chunk.source;
   if (chunk.is_first && source.format != format_.value_or(source.format)) {
@@ -79,6 +85,7 @@ bool Input::read(Chunk& chunk) {
          printable(source.name), name_of(source.format), name_of(*format_), name_of(*format_));
   }
   format_ = source.format;
+  if (chunk.is_first) earlier_ = chunk.source;
   chunk.index = chunk.size() > 0 ? chunks_read_++ : chunks_read_;
   chunk.input_position = earlier_bytes_ + open_->position();
   return true;

@@ -16,9 +16,9 @@ namespace schuss {
 class Input {
  public:
   /// `stop`, which may be null, makes next() throw Interrupted. `known`, which may be null too, is the
-  /// schema of a model that all sources must suit.
+  /// schema of a model that all sources must suit. `earlier` is as in ReadRequest.
   Input(const Data& data, const Options& options, const std::atomic<bool>* stop, const Schema* known = nullptr,
-        Pace pace = Pace::kWhole);
+        Pace pace = Pace::kWhole, std::shared_ptr<const Source> earlier = nullptr);
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
 
@@ -46,6 +46,7 @@ class Input {
   const Schema* known_;
   Pace pace_;
   std::optional<Format> format_;
+  std::shared_ptr<const Source> earlier_;
   std::optional<uint64_t> total_bytes_ = 0;
 
   std::deque<Chunk> head_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -18,21 +19,35 @@ class LevelKeys {
   uint64_t missing() const { return missing_; }
   /// The cell must be readable as token_key() needs.
   [[gnu::always_inline]] uint64_t operator()(std::string_view cell) const {
-    const bool is_short_word = cell.size() - 1 < 5 && !is_digit(cell.back());
-    if (is_short_word || *(cell.data() + std::max<size_t>(cell.size(), 2) - 2) == '.') [[unlikely]] {
-      return key_of_unusual(cell);
+    const char* text = cell.data();
+    if (cell.size() < kUnusualBelow[static_cast<uint8_t>(*text)] || text[std::max<size_t>(cell.size(), 2) - 2] == '.')
+        [[unlikely]] {
+      return key_of_unusual(cell, *this);
     }
     return token_key(cell, seed_);
   }
 
  private:
-  [[gnu::noinline]] uint64_t key_of_unusual(std::string_view cell) const {
-    if (cell == "True" || cell == "TRUE") return key_of_constant("true");
-    if (cell == "False" || cell == "FALSE") return key_of_constant("false");
-    if (is_missing(cell)) return missing_;
+  /// For each first character, a length that no word with a meaning of its own reaches.
+  static constexpr std::array<uint8_t, 256> kUnusualBelow = [] {
+    std::array<uint8_t, 256> lengths{};
+    const auto add = [&](std::string_view word) {
+      uint8_t& length = lengths[static_cast<uint8_t>(word.empty() ? 'N' : word.front())];
+      length = std::max(length, static_cast<uint8_t>(word.size() + 1));
+    };
+    std::ranges::for_each(kMissingSpellings, add);
+    for (const std::string_view word : {"TRUE", "FALSE"}) add(word);
+    return lengths;
+  }();
+
+  /// It takes a copy, so that a caller's own can stay in registers.
+  [[gnu::noinline]] static uint64_t key_of_unusual(std::string_view cell, const LevelKeys keys) {
+    if (cell == "True" || cell == "TRUE") return keys.key_of_constant("true");
+    if (cell == "False" || cell == "FALSE") return keys.key_of_constant("false");
+    if (is_missing(cell)) return keys.missing_;
     const bool is_whole =
         cell.size() > 2 && cell.ends_with(".0") && cell.find_first_not_of("-0123456789") == cell.size() - 2;
-    return token_key(is_whole ? cell.substr(0, cell.size() - 2) : cell, seed_);
+    return token_key(is_whole ? cell.substr(0, cell.size() - 2) : cell, keys.seed_);
   }
 
   uint64_t key_of_constant(std::string_view text) const {

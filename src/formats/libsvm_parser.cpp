@@ -39,7 +39,7 @@ class LibsvmParser : public LineParser {
 
   void parse_line(uint32_t first, uint32_t end) override {
     while (first < end && is_gap(first)) ++first;
-    while (end - first > 1 && piece(end - 1).empty() && is_blank(delimiter_after(end - 2))) --end;
+    end = trimmed_end(first, end);
     if (first == end) return;
     const bool has_label = delimiter_after(first) != ':';
     const std::string_view label = has_label ? piece(first) : piece(first).substr(0, 0);

@@ -37,6 +37,7 @@ void LineParser::parse_rows(Chunk& chunk) {
     resolve(
         0, std::span(keys_).first(tokens_), [words = token_words_.data()](size_t i) { return words[i]; },
         [&](size_t i) { return spell(i); });
+    end_tile();
   }
 }
 

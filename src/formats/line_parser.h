@@ -19,6 +19,8 @@ class LineParser : public Parser {
   void parse_rows(Chunk& chunk) override;
   /// Called once the pairs of a tile are known.
   virtual void begin_tile() {}
+  /// Called once its tokens have their slots.
+  virtual void end_tile() {}
   virtual std::string_view spell(size_t token) = 0;
   /// The line has the pieces from `first` to before `end`.
   virtual void parse_line(uint32_t first, uint32_t end) = 0;
@@ -27,6 +29,11 @@ class LineParser : public Parser {
     return {text_ + cuts_.cuts[index] + 1, static_cast<size_t>(cuts_.cuts[index + 1] - cuts_.cuts[index] - 1)};
   }
   char delimiter_after(uint32_t index) const { return text_[cuts_.cuts[index + 1]]; }
+  /// Leaves out the blanks at the end of a line.
+  uint32_t trimmed_end(uint32_t first, uint32_t end) const {
+    while (end - first > 1 && piece(end - 1).empty() && is_blank(delimiter_after(end - 2))) --end;
+    return end;
+  }
   /// The names of the tile's pairs, or with `offset` 1 their values.
   kernels::Pieces pair_pieces(size_t offset) const {
     return {text_, cuts_.cuts.data() + offset, pairs_.data(), pairs_.size() - 1};

@@ -26,7 +26,8 @@ struct ReadRequest {
   std::optional<Format> expected;           ///< Decides where two formats fit.
   const Schema* known = nullptr;            ///< A model's. Columns that it does not use need not be read.
   Pace pace = Pace::kWhole;
-  std::optional<ByteRange> part;  ///< Of a file: only the records that lie about there. See file_parts.h.
+  std::optional<ByteRange> part;          ///< Of a file: only the records that lie about there. See file_parts.h.
+  std::shared_ptr<const Source> earlier;  ///< The source before, read with the same options. May be null.
 };
 
 /// One reading of one source, from its start.

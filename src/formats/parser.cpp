@@ -60,6 +60,27 @@ void Parser::end_block() {
   for (const uint32_t start : block.starts) *records++ = block.words.data() + start;
 }
 
+const uint32_t* Parser::look_up(std::span<const uint64_t> keys, bool expects_misses) {
+  if (keys.size() > found_.size()) scratch(found_, keys.size());
+  uint32_t* found = found_.data();
+  const Dictionary::View dictionary = dictionary_;
+  const auto find_each = [=](auto find) {
+    size_t i = 0;
+    if (!dictionary.is_small()) {
+      const size_t ahead = std::min<size_t>(32, keys.size());
+      for (const uint64_t key : keys.first(ahead)) dictionary.prefetch(key);
+      for (; i + ahead < keys.size(); ++i) {
+        dictionary.prefetch(keys[i + ahead]);
+        found[i] = find(keys[i]);
+      }
+    }
+    for (; i < keys.size(); ++i) found[i] = find(keys[i]);
+  };
+  expects_misses ? find_each([=](uint64_t key) { return dictionary.find_or(key, 0); })
+                 : find_each([=](uint64_t key) { return dictionary.find(key); });
+  return found;
+}
+
 void Parser::set_dates(size_t date, std::span<const double> instants, std::span<const uint32_t> starts) {
   constexpr size_t kParts = kDateParts.size();
   const DateField& known = date_fields_[date];
@@ -85,23 +106,20 @@ void Parser::begin_record_with_words() {
 
 void Parser::add_words(uint32_t field, uint64_t seed, std::string_view cell) {
   if (is_missing(cell)) return;
-  std::ranges::copy(cell, scratch(lowered_, cell.size()));
-  const std::vector<WordCounter::Word>& words = words_.count(lowered_.data(), cell.size(), seed);
-  word_keys_.clear();
-  for (const WordCounter::Word& word : words) {
-    word_counts_.push_back(std::bit_cast<uint32_t>(word_keys_.empty() ? -word.count : word.count));
-    word_keys_.push_back(word.key);
-  }
+  words_.count(cell, seed);
+  if (words_.keys().empty()) return;
+  constexpr uint32_t kMinus = 1U << 31;
+  *word_counts_.insert(word_counts_.end(), words_.counts().begin(), words_.counts().end()) |= kMinus;
   const size_t first = block_->words.size();
-  block_->words.resize(first + words.size());
-  resolve(
-      field, word_keys_, [first](size_t i) { return first + i; },
-      [&](size_t i) { return std::string_view(&lowered_[words[i].start], words[i].size); });
+  block_->words.resize(first + words_.keys().size());
+  resolve(field, words_.keys(), [first](size_t i) { return first + i; }, [&](size_t i) { return words_.spell(i); });
 }
 
 void Parser::end_record_with_words() {
   block_->words[block_->starts.back() + layout_.fixed_words()] = static_cast<uint32_t>(word_counts_.size());
-  block_->words.insert(block_->words.end(), word_counts_.begin(), word_counts_.end());
+  const size_t first = block_->words.size();
+  block_->words.resize(first + word_counts_.size());
+  std::ranges::copy(word_counts_, block_->words.data() + first);
 }
 
 size_t Parser::line_of(const char* position) {

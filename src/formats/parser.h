@@ -32,6 +32,7 @@ struct ParseSetup {
   bool samples_hashed_tokens = true;
 
   bool learns() const { return schuss::learns(purpose); }
+  bool samples() const { return learns() && samples_hashed_tokens; }
 };
 
 /// Turns chunks into blocks. Each thread has its own.
@@ -62,7 +63,16 @@ class Parser {
   /// Stores the slot of each token of one field at word_of(i) in the block, or leaves it open.
   /// spell(i) gives a token's text, and is called for few of them.
   template <class WordOf, class Spell>
-  void resolve(uint32_t field, std::span<const uint64_t> keys, WordOf word_of, Spell spell);
+  void resolve(uint32_t field, std::span<const uint64_t> keys, WordOf word_of, Spell spell) {
+    store_slots(field, keys, has_names(field) ? look_up(keys, unknown_[field] == Unknown::kHashed) : nullptr, word_of,
+                spell);
+  }
+  /// The steps of that, for a caller that looks up several fields at once. Only a field with names needs a look-up.
+  bool has_names(uint32_t field) const { return unknown_[field] != Unknown::kAllHashed; }
+  /// The slot of each key, or 0. Valid until the next call.
+  const uint32_t* look_up(std::span<const uint64_t> keys, bool expects_misses);
+  template <class WordOf, class Spell>
+  void store_slots(uint32_t field, std::span<const uint64_t> keys, const uint32_t* found, WordOf word_of, Spell spell);
   /// Stores the hour, weekday, month and trend of the schema's date column number `date`, counted from 0, in the
   /// records that begin at `starts`. Every date passes through here, whatever its source. See data/calendar.h.
   void set_dates(size_t date, std::span<const double> instants, std::span<const uint32_t> starts);
@@ -93,20 +103,6 @@ class Parser {
   static constexpr uint64_t kLabelSeed = 0x6c62272e07bb0142;
   enum class Unknown : uint8_t { kOpen, kIgnored, kHashed, kAllHashed };
 
-  /// Calls visit(i, key) for each key, some way behind a prefetch of its entry.
-  static void look_up(const Dictionary::View dictionary, std::span<const uint64_t> keys, auto visit) {
-    size_t i = 0;
-    if (!dictionary.is_small()) {
-      const size_t ahead = std::min<size_t>(32, keys.size());
-      for (const uint64_t key : keys.first(ahead)) dictionary.prefetch(key);
-      for (; i + ahead < keys.size(); ++i) {
-        dictionary.prefetch(keys[i + ahead]);
-        visit(i, keys[i]);
-      }
-    }
-    for (; i < keys.size(); ++i) visit(i, keys[i]);
-  }
-
   /// Returns false if it leaves the class open.
   bool store_class(size_t row, std::string_view text) {
     const uint64_t key = label_key(text);
@@ -122,13 +118,12 @@ class Parser {
   };
 
   WordCounter words_{setup_.schema.ngrams};
-  Buffer<char> lowered_;
-  Buffer<uint64_t> word_keys_;
   std::vector<uint32_t> word_counts_;
   std::vector<DateField> date_fields_;
   Buffer<uint8_t> date_levels_;
   Buffer<uint64_t> date_keys_;
   std::vector<Unknown> unknown_;  // for each field: what becomes of a token that is not in the dictionary
+  Buffer<uint32_t> found_;
   Dictionary::View dictionary_;
   Dictionary::View labels_;
   size_t sample_stride_ = 1;
@@ -139,29 +134,34 @@ class Parser {
 };
 
 template <class WordOf, class Spell>
-void Parser::resolve(uint32_t field, std::span<const uint64_t> keys, WordOf word_of, Spell spell) {
-  const Dictionary::View dictionary = dictionary_;
+void Parser::store_slots(uint32_t field, std::span<const uint64_t> keys, const uint32_t* found, WordOf word_of,
+                         Spell spell) {
   const HashedSlots hashed = setup_.vocabulary.hashed();
   const Unknown unknown = unknown_[field];
   uint32_t* words = block_->words.data();
+  const size_t count = keys.size();
   if (unknown == Unknown::kAllHashed) {
-    for (size_t i = 0; i < keys.size(); ++i) words[word_of(i)] = hashed.slot(keys[i]);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; ++i) words[word_of(i)] = hashed.slot(keys[i]);
   } else if (unknown == Unknown::kHashed) {
-    look_up(dictionary, keys,
-            [=](size_t i, uint64_t key) { words[word_of(i)] = dictionary.find_or(key, hashed.slot(key)); });
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; ++i)
+      words[word_of(i)] = found[i] | (hashed.slot(keys[i]) & (found[i] == 0 ? ~0U : 0));
   } else {
     uint32_t lowest = 1;
-    look_up(dictionary, keys, [=, &lowest](size_t i, uint64_t key) {
-      lowest = std::min(lowest, words[word_of(i)] = dictionary.find(key));
-    });
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; ++i) {
+      const uint32_t slot = words[word_of(i)] = found[i];
+      lowest = slot < lowest ? slot : lowest;
+    }
     for (size_t i = 0; lowest == 0 && unknown == Unknown::kOpen && i < keys.size(); ++i) {
-      if (words[word_of(i)] != 0) continue;
+      if (found[i] != 0) continue;
       block_->open_slots.push_back(
           {static_cast<uint32_t>(word_of(i)), static_cast<uint32_t>(block_->new_tokens.size())});
       block_->new_tokens.add(keys[i], field, spell(i));
     }
   }
-  if (!setup_.learns() || !setup_.samples_hashed_tokens) return;
+  if (!setup_.samples()) return;
   // Whether an open token ends up hashed depends on timing here, so the sample is sorted out later.
   for (; next_sample_ < keys.size(); next_sample_ += sample_stride_) {
     const uint32_t slot = words[word_of(next_sample_)];

@@ -44,6 +44,7 @@ struct Source {
   size_t empty_last_cells = 0;  ///< After those. They come from separators at the end of each line, or are missing.
   bool has_header = false;      ///< The first record is a header.
   bool header_is_certain = false;
+  std::string header_line;  ///< As it is written, where a header of several columns starts the text.
 
   bool is_json = false;      ///< A table in JSON Lines. `first_record` has the keys of its first lines.
   bool counts_rows = false;  ///< It has no lines, so messages name a row.

@@ -31,17 +31,19 @@ class TableParser : public Parser {
     uint32_t position;
     uint32_t word;
     uint64_t seed;
+    LevelKeys key_of{seed};
   };
 
   void parse_rows(Chunk& chunk) override {
-    if (chunk.source != source_) bind_to(chunk.source);
+    if (!source_ || (chunk.source != source_ && !has_same_columns(*chunk.source, *source_))) bind_to(chunk.source);
+    source_ = chunk.source;
     text_ = chunk.bytes.data();
     rows_.cut(chunk, binding_, [&](const char* position, std::string column, std::string problem) {
       reject(position, std::move(column), std::move(problem));
     });
     block_->lines = rows_.lines();
     Buffer<uint32_t>& picks = rows_.picks();
-    if (reads_labels()) block_->unlabelled = std::erase_if(picks, [&](uint32_t pick) { return lacks_label(pick); });
+    if (reads_labels()) leave_out_unlabelled(picks);
 
     date_orders_.clear();
     for (const Target& target : dates_) date_orders_.push_back(date_order_of(target));
@@ -62,9 +64,13 @@ class TableParser : public Parser {
 
   std::string spell_class(std::string_view text) const override { return undo_doubled_quotes(text); }
 
+  static bool has_same_columns(const Source& a, const Source& b) {
+    return a.has_header == b.has_header && a.header_is_certain == b.header_is_certain &&
+           a.empty_last_cells == b.empty_last_cells && a.first_record == b.first_record;
+  }
+
   void bind_to(const std::shared_ptr<const Source>& source) {
     binding_ = bind(setup_.schema, *source, setup_.purpose);
-    source_ = source;
     numbers_ = categories_ = texts_ = dates_ = {};
     weight_is_absent_ = false;
     size_t number_word = layout_.first_number();
@@ -90,10 +96,16 @@ class TableParser : public Parser {
     for (size_t word = block_->words.size(); word < end; word += 16) __builtin_prefetch(block_->words.data() + word, 1);
   }
 
-  [[gnu::always_inline]] bool lacks_label(uint32_t pick) const {
-    const std::string_view cell = rows_.cells({&pick, 1}, label_.position)[0];
-    if (!cell.empty() && is_digit(cell.back())) return false;
-    return setup_.schema.label_is_numeric ? is_missing_number(cell) : is_missing(cell);
+  void leave_out_unlabelled(Buffer<uint32_t>& picks) {
+    const Pieces labels = rows_.cells(picks, label_.position);
+    const auto means_missing = setup_.schema.label_is_numeric ? is_missing_number : is_missing;
+    for (size_t r = 0; r < labels.count; ++r) {
+      const std::string_view raw = labels.raw(r);
+      if ((!raw.empty() && is_digit(raw.back())) || !means_missing(labels[r])) continue;
+      picks[r] = kAbsent;
+      ++block_->unlabelled;
+    }
+    if (block_->unlabelled > 0) std::erase(picks, kAbsent);
   }
 
   void reject_in(const Target& target, uint32_t cell, std::string problem) {
@@ -201,7 +213,7 @@ class TableParser : public Parser {
     }
     for (size_t r = 0; r < starts.size() && weight_is_absent_; ++r)
       block_->words[starts[r] + Layout::kWeight] = std::bit_cast<uint32_t>(1.0F);
-    for (const Target& target : categories_) add_categories(target, tile, starts);
+    add_categories(tile, starts);
     for (size_t j = 0; j < dates_.size(); ++j)
       set_dates(j, std::span(instants_).subspan(j * tile.size(), tile.size()), starts);
     if (!reads_labels() || !setup_.schema.label_is_class) return;
@@ -209,20 +221,45 @@ class TableParser : public Parser {
     for (size_t r = 0; r < tile.size(); ++r) set_class(first_row + r, labels[r], labels[r].data());
   }
 
-  // On its own, its loops keep their values in registers.
-  [[gnu::noinline]] void add_categories(const Target target, std::span<const uint32_t> tile,
-                                        std::span<const uint32_t> starts) {
-    const Pieces cells = rows_.cells(tile, target.position);
-    uint64_t* keys = scratch(keys_, tile.size());
-    const LevelKeys key_of(target.seed);
-    if (cells.padded) {
-      for (size_t r = 0; r < tile.size(); ++r) keys[r] = key_of(cells[r]);
-    } else {
-      for (size_t r = 0; r < tile.size(); ++r) keys[r] = key_of(cells.raw(r));
+  /// The levels of all columns are looked up together, so that the waits for memory overlap.
+  void add_categories(std::span<const uint32_t> tile, std::span<const uint32_t> starts) {
+    const size_t rows = tile.size();
+    uint64_t* keys = scratch(keys_, categories_.size() * rows);
+    size_t named = 0;
+    for (const Target& target : categories_) {
+      key_levels(rows_.cells(tile, target.position), target.key_of, keys + named);
+      if (has_names(target.field)) {
+        named += rows;
+      } else {
+        store_levels(target, tile, starts, keys + named, nullptr);
+      }
     }
-    resolve(
-        target.field, keys_, [starts, word = target.word](size_t r) { return starts[r] + word; },
-        [&](size_t r) { return keys[r] == key_of.missing() ? "" : unquote(cells.raw(r)); });
+    const uint32_t* found = look_up({keys, named}, false);
+    for (const Target& target : categories_) {
+      if (has_names(target.field))
+        store_levels(target, tile, starts, std::exchange(keys, keys + rows), std::exchange(found, found + rows));
+    }
+  }
+
+  // On their own, the loops of these two keep their values in registers.
+  [[gnu::noinline]] static void key_levels(const Pieces& given, const LevelKeys& given_keys, uint64_t* keys) {
+    const Pieces cells = given;
+    const LevelKeys key_of = given_keys;
+    if (cells.padded) {
+      for (size_t r = 0; r < cells.count; ++r) keys[r] = key_of(cells[r]);
+    } else {
+#pragma GCC unroll 2
+      for (size_t r = 0; r < cells.count; ++r) keys[r] = key_of(cells.raw(r));
+    }
+  }
+
+  [[gnu::noinline]] void store_levels(const Target& target, std::span<const uint32_t> tile,
+                                      std::span<const uint32_t> starts, const uint64_t* keys, const uint32_t* found) {
+    store_slots(
+        target.field, {keys, tile.size()}, found, [starts, word = target.word](size_t r) { return starts[r] + word; },
+        [&](size_t r) {
+          return keys[r] == target.key_of.missing() ? "" : unquote(rows_.raw_cell(tile[r] + target.position));
+        });
   }
 
   void add_record_with_words(uint32_t pick) {

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "formats/decoded_stream.h"
 #include "formats/file_parts.h"
+#include "formats/same_dialect.h"
 #include "formats/sniff.h"
 #include "formats/sniff_table.h"
 #include "kernels/text_scan.h"
@@ -29,12 +30,12 @@ class TextChunks : public ChunkStream {
     if (ended_ && trim(text_of(rest_)).empty()) rest_.clear();  // as empty as a file without bytes, and of no format
     source_->lone_returns = text_of(rest_).find('\n') >= rest_.size() - 1 && std::ranges::count(rest_, '\r') > 1;
     if (source_->lone_returns) std::ranges::replace(rest_, '\r', '\n');
-    constexpr int kFewestLines = 4;
-    while (!ended_ && !stream_->is_live() && std::ranges::count(rest_, '\n') < kFewestLines &&
-           rest_.size() < kLongestRecordBytes)
-      read_more(rest_, rest_.size());
-    drop_start(sniff(text_of(rest_).substr(0, text_of(rest_).rfind('\n') + 1), ended_, request.options,
-                     request.expected, *source_));
+    if (request.earlier && !source_->lone_returns && has_same_dialect(text_of(rest_), *request.earlier)) {
+      *source_ = *request.earlier;
+      source_->name = stream_->name();
+    } else {
+      sniff_start(request);
+    }
     source_->encoding = text_.converted_from();
     if (request.part && !rest_.empty()) keep_only(*request.part);
   }
@@ -76,6 +77,16 @@ class TextChunks : public ChunkStream {
   void drop_start(size_t count) {
     rest_.erase(rest_.begin(), rest_.begin() + static_cast<ptrdiff_t>(count));
     dropped_ += count;
+  }
+
+  void sniff_start(const ReadRequest& request) {
+    constexpr int kFewestLines = 4;
+    while (!ended_ && !stream_->is_live() && std::ranges::count(rest_, '\n') < kFewestLines &&
+           rest_.size() < kLongestRecordBytes)
+      read_more(rest_, rest_.size());
+    drop_start(sniff(text_of(rest_).substr(0, text_of(rest_).rfind('\n') + 1), ended_, request.options,
+                     request.expected, *source_));
+    note_header_line(text_of(rest_), *source_);
   }
 
   /// The first part has the header, however short it is.

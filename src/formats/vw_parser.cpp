@@ -9,6 +9,7 @@
 #include "base/input_limits.h"
 #include "formats/cells.h"
 #include "formats/line_parser.h"
+#include "formats/numbered_slots.h"
 
 namespace schuss {
 namespace {
@@ -39,6 +40,7 @@ class VwParser : public LineParser {
   /// Takes the number from each pair that has a second colon, which makes it unusual.
   void begin_tile() override {
     spaces_.clear();
+    numbered_.begin();
     const uint32_t* pairs = pairs_.data();
     float* values = values_.data();
     for (size_t i = 0, count = values_.size(); i < count; ++i)
@@ -57,26 +59,66 @@ class VwParser : public LineParser {
     if (!is_label_alone &&
         !read_prefix({label.data(), piece(std::min(bar, end - 1)).end()}, bar < end, label, tag, importance, base))
       return;
-    const uint32_t* slots = begin_record(label, end - bar);
+    uint32_t* slots = begin_record(label, end - bar);
     if (slots == nullptr) return;
     block_->words[block_->starts.back() + Layout::kWeight] = std::bit_cast<uint32_t>(importance);
     block_->words[block_->starts.back() + Layout::kOffset] = std::bit_cast<uint32_t>(base);
 
+    while (pairs_[next_pair_] <= bar) ++next_pair_;
+    std::optional<size_t> entries = read_numbered_pairs(bar + 1, trimmed_end(bar, end), slots);
+    if (!entries) entries = read_any_features(bar + 1, end, slots);
+    if (!entries) return;
+    end_record(label, *entries);
+    if (!reads_labels()) block_->tags.emplace_back(tag);
+  }
+
+  /// For a line of one namespace with nothing but pairs whose names are whole numbers, as converted LIBSVM has.
+  std::optional<size_t> read_numbered_pairs(uint32_t space, uint32_t end, uint32_t* slots) {
+    // Which tokens are sampled must not depend on what this thread has seen before.
+    if (setup_.samples() || layout_.namespaces > 0 || end < space + 3 || (end - space) % 2 == 0) return std::nullopt;
+    const size_t count = (end - space) / 2;
+    const uint32_t* pairs = pairs_.data() + next_pair_;
+    if (next_pair_ + count >= pairs_.size() || pairs[0] != space + 1 || pairs[count - 1] != end - 2)
+      return std::nullopt;
+    // No two of them are neighbours unless a value is NaN, so they are every second piece.
+    const float* values = values_.data() + next_pair_;
+    uint32_t faults = 0;
+    for (size_t i = 0; i < count; ++i) faults |= std::isnan(values[i]) ? 1 : 0;
+    const std::string_view text(piece(space).data(), piece(end - 1).end());
+    if (faults != 0 || text.find('|') != std::string_view::npos) return std::nullopt;
+
+    const uint64_t seed = token_key(piece(space), kSeed);
+    const auto first_word = static_cast<uint32_t>(slots - block_->words.data());
+    const size_t first_token = tokens_;
+    const bool has_numbers =
+        numbered_.find(seed, {text_, cuts_.cuts.data(), pairs, count}, slots, first_word, [&](size_t i) {
+          keys_[tokens_] = token_key(piece(pairs[i]), seed);
+          token_words_[tokens_] = first_word + static_cast<uint32_t>(i);
+          token_pieces_[tokens_++] = pairs[i];
+        });
+    if (!has_numbers) return std::nullopt;
+    spaces_.emplace_back(first_token, space);
+    std::copy_n(values, count, entry_values_.data());
+    next_pair_ += count;
+    return count;
+  }
+
+  void end_tile() override { numbered_.learn(block_->words); }
+
+  std::optional<size_t> read_any_features(uint32_t at, uint32_t end, const uint32_t* slots) {
     first_token_ = tokens_;
     const size_t first_space = spaces_.size();
-    while (pairs_[next_pair_] <= bar) ++next_pair_;
-    for (uint32_t at = bar + 1; at < end && !problem_;) at = read_namespace(at, end);
+    while (at < end && !problem_) at = read_namespace(at, end);
     if (problem_) {
       tokens_ = first_token_;
       while (!spaces_.empty() && spaces_.back().first >= tokens_) spaces_.pop_back();
       abandon_record(problem_->text, std::move(problem_->message));
       problem_.reset();
-      return;
+      return std::nullopt;
     }
     std::iota(&token_words_[first_token_], &token_words_[tokens_], static_cast<uint32_t>(slots - block_->words.data()));
     if (layout_.namespaces > 0) mark_namespaces(first_space);
-    end_record(label, tokens_ - first_token_);
-    if (!reads_labels()) block_->tags.emplace_back(tag);
+    return tokens_ - first_token_;
   }
 
   /// Notes where the features of each of the schema's namespaces lie among the line's.
@@ -246,6 +288,7 @@ class VwParser : public LineParser {
   using SpaceStart = std::pair<size_t, uint32_t>;  // a namespace's first token, and the piece that names it
   std::vector<SpaceStart> spaces_;
   size_t first_token_ = 0;  // of the line
+  NumberedSlots numbered_;
   bool is_done_ = false;
   std::optional<Problem> problem_;
   std::string name_;

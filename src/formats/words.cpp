@@ -4,67 +4,89 @@
 #include <bit>
 #include <cstring>
 
-#include "base/text.h"
 #include "data/token.h"
+#include "kernels/text_scan.h"
 
 namespace schuss {
 namespace {
 
-constexpr bool is_in_word(char lower) {
-  return (lower >= 'a' && lower <= 'z') || is_digit(lower) || lower == '_' || static_cast<unsigned char>(lower) >= 0x80;
-}
-
-void blank_out(char* text, size_t size, std::string_view lead, size_t length) {
-  const std::string_view all(text, size);
-  for (size_t at = all.find(lead); at != std::string_view::npos; at = all.find(lead, at + 1)) {
-    std::memset(text + at, ' ', std::min(length, size - at));
+/// Returns whether it found any.
+bool blank_out(Buffer<char>& text, std::string_view lead, size_t length) {
+  const std::string_view all(text.data(), text.size());
+  const size_t first = all.find(lead);
+  for (size_t at = first; at != std::string_view::npos; at = all.find(lead, at + 1)) {
+    std::memset(&text[at], ' ', std::min(length, text.size() - at));
   }
+  return first != std::string_view::npos;
 }
 
 }  // namespace
 
-const std::vector<WordCounter::Word>& WordCounter::count(char* text, size_t size, uint64_t seed) {
-  words_.clear();
-  index_.assign(std::bit_ceil(ngrams_ * (size + 2)), 0);  // at most every second byte starts a word
-  unsigned all_bits = 0;
-  for (size_t i = 0; i < size; ++i) {
-    const char lower = to_lower(text[i]);
-    all_bits |= static_cast<unsigned char>(lower);
-    text[i] = is_in_word(lower) ? lower : ' ';
+void WordCounter::count(std::string_view text, uint64_t seed) {
+  std::ranges::copy(text, scratch(lowered_, text.size()));
+  if (kernels::find_words(lowered_, edges_)) {
+    const bool had_punctuation = blank_out(lowered_, "\xe2\x80", 3);  // U+2000 to U+203F
+    if (blank_out(lowered_, "\xc2\xa0", 2) || had_punctuation) kernels::find_words(lowered_, edges_);
   }
-  if (all_bits >= 0x80) {
-    blank_out(text, size, "\xe2\x80", 3);  // U+2000 to U+203F
-    blank_out(text, size, "\xc2\xa0", 2);
-  }
-  const std::string_view all(text, size);
-  starts_.clear();
-  size_t packed = 0;
-  for (size_t start = all.find_first_not_of(' '); start < size; start = all.find_first_not_of(' ', start)) {
-    const size_t end = std::min(all.find(' ', start), size);
-    if (ngrams_ == 1) {
-      add(text, start, end, seed);
-    } else {  // words move up to one space apart, so that a run has one spelling
-      if (packed > 0) text[packed++] = ' ';
-      std::memmove(text + packed, text + start, end - start);
-      starts_.push_back(packed);
-      packed += end - start;
-      for (size_t n = 1; n <= std::min(ngrams_, starts_.size()); ++n)
-        add(text, starts_[starts_.size() - n], packed, seed);
-    }
-    start = end;
-  }
-  return words_;
+  if (ngrams_ > 1) list_ngrams();
+  count_distinct(seed);
 }
 
-void WordCounter::add(const char* text, size_t start, size_t end, uint64_t seed) {
-  const uint64_t key = token_key({text + start, end - start}, seed);
-  size_t i = key & (index_.size() - 1);
-  while (index_[i] != 0 && words_[index_[i] - 1].key != key) i = (i + 1) & (index_.size() - 1);
-  if (index_[i] == 0) {
-    words_.push_back({key, static_cast<uint32_t>(start), static_cast<uint32_t>(end - start), 0});
-    index_[i] = static_cast<uint32_t>(words_.size());
+/// The words move up to one space apart, so that a run has one spelling.
+void WordCounter::list_ngrams() {
+  std::swap(edges_, word_edges_);
+  edges_.clear();
+  int32_t packed = 0;
+  for (size_t word = 0; 2 * word < word_edges_.size(); ++word) {
+    const int32_t start = word_edges_[2 * word];
+    const int32_t size = word_edges_[2 * word + 1] - start;
+    if (word > 0) lowered_[static_cast<size_t>(packed++)] = ' ';
+    std::memmove(lowered_.data() + packed, lowered_.data() + start, static_cast<size_t>(size));
+    word_edges_[2 * word] = std::exchange(packed, packed + size);
+    for (size_t back = 0; back < std::min(ngrams_, word + 1); ++back) {
+      edges_.push_back(word_edges_[2 * (word - back)]);
+      edges_.push_back(packed);
+    }
   }
-  ++words_[index_[i] - 1].count;
+}
+
+// Whether a word is new is hard to predict, so only a collision takes a branch, and the index is kept mostly empty.
+void WordCounter::count_distinct(uint64_t seed) {
+  constexpr size_t kRoomyIndex = size_t{1} << 16;
+  const size_t words = edges_.size() / 2;
+  const size_t mask = std::bit_ceil(std::max(2 * words, std::min(8 * words, kRoomyIndex))) - 1;
+  if (mask >= index_.size()) index_ = zeros<uint32_t>(mask + 1);
+  uint32_t* index = index_.data();
+  uint64_t* keys = scratch(keys_, words + 1);
+  uint32_t* counts = scratch(counts_, words + 1);
+  uint32_t* firsts = scratch(firsts_, words + 1);
+  const char* text = lowered_.data();
+  const int32_t* edges = edges_.data();
+  keys[0] = 0;
+  for (size_t word = 0; word < words; ++word)
+    keys[word + 1] = token_key({text + edges[2 * word], text + edges[2 * word + 1]}, seed);
+  std::fill_n(counts, words + 1, 0);
+
+  // Each word is counted at its first place, so that no step waits for the one before.
+  size_t distinct = 0;
+  for (uint32_t place = 1; place <= words; ++place) {
+    const uint64_t key = keys[place];
+    size_t i = key & mask;
+    uint32_t first = index[i];
+    while (std::min<uint64_t>(first, keys[first] ^ key) != 0) first = index[i = (i + 1) & mask];
+    const uint32_t is_new = first == 0 ? 1 : 0;
+    index[i] = first |= place & (0U - is_new);
+    ++counts[first];
+    firsts[distinct] = place;
+    distinct += is_new;
+  }
+  std::fill_n(index, mask + 1, 0);
+  for (size_t i = 0; i < distinct; ++i) {
+    keys[i] = keys[firsts[i]];
+    counts[i] = std::bit_cast<uint32_t>(static_cast<float>(counts[firsts[i]]));
+  }
+  keys_.resize(distinct);
+  counts_.resize(distinct);
 }
 
 }  // namespace schuss

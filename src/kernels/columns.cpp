@@ -83,27 +83,6 @@ size_t first_beyond_kernel(const float* values, size_t count, float limit) {
   return count;
 }
 
-size_t scale_by_slot_kernel(const uint32_t* slots, std::span<float> values, std::span<const float> factors,
-                            float limit) {
-  const Floats d;
-  const hn::RebindToUnsigned<Floats> words;
-  const auto last = static_cast<uint32_t>(factors.size() - 1);
-  size_t i = 0;
-  for (; i + hn::Lanes(d) <= values.size(); i += hn::Lanes(d)) {
-    const auto index =
-        hn::BitCast(hn::RebindToSigned<Floats>(), hn::Min(hn::LoadU(words, slots + i), hn::Set(words, last)));
-    const FloatVector scaled = hn::Mul(hn::LoadU(d, &values[i]), hn::GatherIndex(d, factors.data(), index));
-    if (!hn::AllFalse(d, hn::Gt(hn::Abs(scaled), hn::Set(d, limit)))) break;
-    hn::StoreU(scaled, d, &values[i]);
-  }
-  for (; i < values.size(); ++i) {
-    const float scaled = values[i] * factors[HWY_MIN(slots[i], last)];
-    if (std::abs(scaled) > limit) break;
-    values[i] = scaled;
-  }
-  return i;
-}
-
 uint32_t largest_entry_kernel(Records records, size_t fixed_words) {
   const hn::RebindToUnsigned<Floats> d;
   auto largest = hn::Zero(d);
@@ -174,7 +153,6 @@ HWY_EXPORT(standardise_kernel);
 HWY_EXPORT(add_ramps_kernel);
 HWY_EXPORT(first_beyond_kernel);
 HWY_EXPORT(add_to_sums_kernel);
-HWY_EXPORT(scale_by_slot_kernel);
 HWY_EXPORT(first_above_own_kernel);
 HWY_EXPORT(largest_entry_kernel);
 
@@ -185,8 +163,17 @@ size_t first_above_own(const uint32_t* slots, const uint32_t* floats, size_t cou
   return HWY_DYNAMIC_DISPATCH(first_above_own_kernel)(slots, floats, count, bounds);
 }
 
+// A gather is slower than these loads where the factors are not in the nearest cache.
 size_t scale_by_slot(const uint32_t* slots, std::span<float> values, std::span<const float> factors, float limit) {
-  return HWY_DYNAMIC_DISPATCH(scale_by_slot_kernel)(slots, values, factors, limit);
+  const size_t last = factors.size() - 1;
+  const size_t count = values.size();
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) {
+    const float scaled = values[i] * factors[std::min<size_t>(slots[i], last)];
+    if (std::abs(scaled) > limit) return i;
+    values[i] = scaled;
+  }
+  return count;
 }
 
 void standardise(Records records, const ColumnTransform& transform, std::span<const uint32_t> indicators, float* rows,

@@ -92,6 +92,23 @@ constexpr auto kSetBits = [] {
   return table;
 }();
 
+/// Writes more positions than there are and steps over the real ones, because the count is hard to predict.
+HWY_INLINE int32_t* write_positions(size_t start, uint64_t marks, int32_t* next) {
+  const hn::CappedTag<int32_t, 8> d;
+  const hn::Rebind<uint8_t, decltype(d)> narrow;
+  auto base = hn::Set(d, static_cast<int32_t>(start));
+#pragma GCC unroll 8
+  for (size_t byte = 0; byte < kBlock / 8; ++byte, marks >>= 8) {
+    const auto bits = static_cast<uint8_t>(marks);
+    for (size_t i = 0; i < 8; i += hn::Lanes(d)) {
+      hn::StoreU(hn::Add(base, hn::PromoteTo(d, hn::LoadU(narrow, &kSetBits[bits][i]))), d, next + i);
+    }
+    next += std::popcount(uint32_t{bits});
+    base = hn::Add(base, hn::Set(d, 8));
+  }
+  return next;
+}
+
 class CutWriter {
  public:
   CutWriter(size_t text_size, Cuts& cuts)
@@ -103,7 +120,6 @@ class CutWriter {
     cuts.line_starts[0] = 0;
   }
 
-  /// Writes more positions than there are and steps over the real ones, because the count is hard to predict.
   HWY_INLINE void add(size_t start, uint64_t delimiters, uint64_t line_feeds) {
     const auto before = static_cast<uint32_t>(next_ - first_);
     do {
@@ -111,19 +127,7 @@ class CutWriter {
       next_line_ += line_feeds != 0 ? 1 : 0;
       line_feeds &= line_feeds - 1;
     } while (line_feeds != 0);
-
-    const hn::CappedTag<int32_t, 8> d;
-    const hn::Rebind<uint8_t, decltype(d)> narrow;
-    auto base = hn::Set(d, static_cast<int32_t>(start));
-#pragma GCC unroll 8
-    for (size_t byte = 0; byte < kBlock / 8; ++byte, delimiters >>= 8) {
-      const auto bits = static_cast<uint8_t>(delimiters);
-      for (size_t i = 0; i < 8; i += hn::Lanes(d)) {
-        hn::StoreU(hn::Add(base, hn::PromoteTo(d, hn::LoadU(narrow, &kSetBits[bits][i]))), d, next_ + i);
-      }
-      next_ += std::popcount(uint32_t{bits});
-      base = hn::Add(base, hn::Set(d, 8));
-    }
+    next_ = write_positions(start, delimiters, next_);
   }
 
   void finish() {
@@ -179,6 +183,37 @@ void cut_words_kernel(std::string_view text, Cuts& cuts) {
   cuts.padded = cuts.open_quote = false;
 }
 
+bool find_words_kernel(Buffer<char>& text, Buffer<int32_t>& edges) {
+  const Bytes d;
+  const auto among = [d](hn::Vec<Bytes> bytes, uint8_t first, uint8_t last) HWY_ATTR {
+    const auto offset = hn::Sub(bytes, hn::Set(d, first));
+    return hn::Eq(hn::Min(offset, hn::Set(d, static_cast<uint8_t>(last - first))), offset);
+  };
+  const size_t size = text.size();
+  int32_t* next = scratch(edges, size + kBlock);
+  uint64_t beyond_ascii = 0;
+  uint64_t was_in_word = 0;
+  for (size_t start = 0; start <= size; start += kBlock) {
+    char* block = text.data() + start;
+    for (size_t i = 0; i < kBlock; i += hn::Lanes(d)) {
+      auto* bytes = reinterpret_cast<uint8_t*>(block) + i;
+      const auto given = hn::LoadU(d, bytes);
+      hn::StoreU(hn::Or(given, hn::IfThenElseZero(among(given, 'A', 'Z'), hn::Set(d, 0x20))), d, bytes);
+    }
+    const uint64_t valid = first_bits(size - start);
+    const uint64_t high = ~up_to(block, 0x7f) & valid;
+    const uint64_t plain = bytes_that(block, [=](hn::Vec<Bytes> bytes) HWY_ATTR {
+      return hn::Or(hn::Or(among(bytes, 'a', 'z'), among(bytes, '0', '9')), hn::Eq(bytes, hn::Set(d, '_')));
+    });
+    const uint64_t in_word = high | (plain & valid);
+    next = write_positions(start, in_word ^ (in_word << 1 | was_in_word), next);
+    was_in_word = in_word >> 63;
+    beyond_ascii |= high;
+  }
+  edges.resize(static_cast<size_t>(next - edges.data()));
+  return beyond_ascii != 0;
+}
+
 size_t whole_records_kernel(std::string_view text, char separator, char quote) {
   if (quote == 0 || text.find(quote) == std::string_view::npos) return text.rfind('\n') + 1;
   QuoteTracker quotes(text, separator, quote);
@@ -198,12 +233,16 @@ namespace schuss::kernels {
 
 HWY_EXPORT(cut_cells_kernel);
 HWY_EXPORT(cut_words_kernel);
+HWY_EXPORT(find_words_kernel);
 HWY_EXPORT(whole_records_kernel);
 
 void cut_cells(std::string_view text, char separator, char quote, Cuts& cuts) {
   HWY_DYNAMIC_DISPATCH(cut_cells_kernel)(text, separator, quote, cuts);
 }
 void cut_words(std::string_view text, Cuts& cuts) { HWY_DYNAMIC_DISPATCH(cut_words_kernel)(text, cuts); }
+bool find_words(Buffer<char>& text, Buffer<int32_t>& edges) {
+  return HWY_DYNAMIC_DISPATCH(find_words_kernel)(text, edges);
+}
 size_t whole_records(std::string_view text, char separator, char quote) {
   return HWY_DYNAMIC_DISPATCH(whole_records_kernel)(text, separator, quote);
 }

@@ -28,6 +28,10 @@ void cut_cells(std::string_view text, char separator, char quote, Cuts& cuts);
 /// Cuts at white space, colons and vertical bars: the delimiters of LIBSVM and of VW's format.
 void cut_words(std::string_view text, Cuts& cuts);
 
+/// Puts A to Z in lower case, and lists the start and the end of each run of letters, digits, underscores and bytes
+/// beyond ASCII. Returns whether there are such bytes.
+bool find_words(Buffer<char>& text, Buffer<int32_t>& edges);
+
 /// The length of the whole records at the start of the text.
 size_t whole_records(std::string_view text, char separator, char quote);
 
