@@ -53,13 +53,9 @@ __global__ void scores_to_slopes(kernels::LossFunction loss, float* scores, size
 }  // namespace
 
 Shape shape_of(const Task& task) {
-  Shape shape{.columns = task.columns + 1, .width = loss_of(task).width()};
-  if (task.hidden_layers == 0) return shape;
-  shape.kind = ModelKind::kMlp;
-  shape.outputs = task.outputs;
+  Shape shape{.columns = task.columns + 1, .kind = task.hidden_layers > 0 ? ModelKind::kMlp : ModelKind::kLinear};
   shape.hidden.assign(task.hidden, task.hidden + task.hidden_layers);
-  shape.width = round_up(shape.hidden.front(), kernels::kLanes);
-  return shape;
+  return shape.with_outputs(task.outputs);
 }
 
 BatchGradient::BatchGradient(const Task& task, size_t batch_rows, const float* weights, cudaStream_t stream,

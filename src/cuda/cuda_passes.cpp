@@ -38,7 +38,8 @@ size_t CudaPasses::learn(const PassOrder& order, size_t first_window, Descent& d
   kernels::catch_up_all(descent.updater(), 0);
   const auto count_step = [](void* context, uint64_t rows) {
     Descent& counted = *static_cast<Descent*>(context);
-    return cuda::StepFactors{counted.step_scale(rows), counted.count_step(rows)};
+    const float share = counted.count_step(rows);
+return cuda::StepFactors{counted.step_scale(rows), counted.settings().averages ? share : 0};
   };
   const cuda::Steps steps{.rows = order_.size(),
                           .updater = descent.updater(),

@@ -12,7 +12,9 @@ PassOrder::PassOrder(const RowStore& store, uint64_t seed, std::optional<uint64_
   // In order, a window should stay in the cache. Shuffled, it needs many runs but must stay small in memory.
   const uint64_t runs =
       shuffle ? std::clamp<uint64_t>((uint64_t{8} << 20) / run_bytes, 32, 512) : (128 << 10) / (run_bytes * growth);
-  runs_per_window_ = std::clamp<uint64_t>(runs, 1, std::max<size_t>(1, store.runs()));
+  constexpr uint64_t kFewestRows = 8;  // a tile of the kernels
+  const uint64_t fewest_runs = 1 + (kFewestRows - 1) * store.runs() / std::max<uint64_t>(1, store.rows());
+  runs_per_window_ = std::clamp<uint64_t>(std::max(runs, fewest_runs), 1, std::max<size_t>(1, store.runs()));
   windows_ = (store.runs() + runs_per_window_ - 1) / runs_per_window_;
   if (!shuffle) return;
 

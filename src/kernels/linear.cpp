@@ -15,14 +15,32 @@ namespace {
 /// Rows that share each load of a weight. Their sums are independent, which hides the latency of a multiply-add.
 constexpr size_t kRowTile = 8;
 
+/// For some vectors of outputs, from `k` on.
+template <size_t kRows, size_t kVectors>
+HWY_INLINE void score_outputs(const Rows& rows, size_t first, Table<const float> weights, size_t k,
+                              float* HWY_RESTRICT scores) {
+  const Floats d;
+  const float* x = rows.dense + first * rows.stride;
+  FloatVector sums[kRows * kVectors];
+  for (FloatVector& sum : sums) sum = hn::Zero(d);
+  for (size_t j = 0; j < rows.columns; ++j) {
+    for (size_t v = 0; v < kVectors; ++v) {
+      const FloatVector w = hn::LoadU(d, weights.dense + j * weights.width + k + v * hn::Lanes(d));
+      for (size_t r = 0; r < kRows; ++r)
+        sums[v * kRows + r] = hn::MulAdd(hn::Set(d, x[r * rows.stride + j]), w, sums[v * kRows + r]);
+    }
+  }
+  for (size_t i = 0; i < kRows * kVectors; ++i)
+    hn::StoreU(sums[i], d, scores + (first + i % kRows) * weights.width + k + i / kRows * hn::Lanes(d));
+}
+
 template <size_t kRows>
 HWY_INLINE void score_dense(const Rows& rows, size_t first, Table<const float> weights, float* HWY_RESTRICT scores) {
   const Floats d;
-  const size_t stride = rows.stride;
-  const size_t width = weights.width;
-  const float* x = rows.dense + first * stride;
-  FloatVector sums[kRows];
-  if (width == 1) {
+  if (weights.width == 1) {
+    const size_t stride = rows.stride;
+    const float* x = rows.dense + first * stride;
+    FloatVector sums[kRows];
     for (FloatVector& sum : sums) sum = hn::Zero(d);
     for (size_t j = 0; j < stride; j += hn::Lanes(d)) {
       const FloatVector w = hn::LoadU(d, weights.dense + j);
@@ -31,14 +49,14 @@ HWY_INLINE void score_dense(const Rows& rows, size_t first, Table<const float> w
     for (size_t r = 0; r < kRows; ++r) scores[first + r] = sum_lanes(d, sums[r]);
     return;
   }
-  for (size_t k = 0; k < width; k += hn::Lanes(d)) {
-    for (FloatVector& sum : sums) sum = hn::Zero(d);
-    for (size_t j = 0; j < rows.columns; ++j) {
-      const FloatVector w = hn::LoadU(d, weights.dense + j * width + k);
-      for (size_t r = 0; r < kRows; ++r) sums[r] = hn::MulAdd(hn::Set(d, x[r * stride + j]), w, sums[r]);
-    }
-    for (size_t r = 0; r < kRows; ++r) hn::StoreU(sums[r], d, scores + (first + r) * width + k);
+  size_t k = 0;
+  if constexpr (kRows == 1) {  // its independent sums are those of several outputs
+    for (; k + 8 * hn::Lanes(d) <= weights.width; k += 8 * hn::Lanes(d))
+      score_outputs<1, 8>(rows, first, weights, k, scores);
+    for (; k + 2 * hn::Lanes(d) <= weights.width; k += 2 * hn::Lanes(d))
+      score_outputs<1, 2>(rows, first, weights, k, scores);
   }
+  for (; k < weights.width; k += hn::Lanes(d)) score_outputs<kRows, 1>(rows, first, weights, k, scores);
 }
 
 /// Adds the rows to the gradient one by one, so that the rounding does not depend on where a tile starts.
@@ -117,6 +135,24 @@ HWY_INLINE void accumulate_sparse(D d, const Rows rows, const float* slopes, Tab
   }
 }
 
+/// From this width on, a slot's floats are taken in one sweep, which the processor can foresee.
+constexpr size_t kSweptWidth = 128;
+
+/// Calls visit(row, slot, value) for each entry.
+template <class Visit>
+HWY_INLINE void for_each_entry(const Rows& rows, Visit visit) {
+  for (size_t r = 0; r < rows.count && rows.starts != nullptr; ++r) {
+    for (size_t entry = rows.starts[r]; entry < rows.starts[r + 1]; ++entry)
+      visit(r, rows.slots[entry], rows.value(entry));
+  }
+}
+
+HWY_INLINE void add_multiple(float factor, const float* from, float* to, size_t width) {
+  const Floats d;
+  for (size_t k = 0; k < width; k += hn::Lanes(d))
+    hn::StoreU(hn::MulAdd(hn::Set(d, factor), hn::LoadU(d, from + k), hn::LoadU(d, to + k)), d, to + k);
+}
+
 /// Calls body(lanes, valued) with the types that suit the rows.
 template <class Body>
 HWY_INLINE void with_sparse_form(const Rows& rows, size_t width, Body body) {
@@ -131,6 +167,11 @@ HWY_INLINE void with_sparse_form(const Rows& rows, size_t width, Body body) {
 }  // namespace
 
 void add_sparse_scores_kernel(const Rows& rows, Table<const float> weights, float* scores) {
+  if (weights.width >= kSweptWidth) {
+    return for_each_entry(rows, [&](size_t r, size_t slot, float value) HWY_ATTR {
+      add_multiple(value, weights.slot(slot), scores + r * weights.width, weights.width);
+    });
+  }
   with_sparse_form(rows, weights.width,
                    [&](auto d, auto valued) HWY_ATTR { score_sparse<valued>(d, rows, weights, scores); });
 }
@@ -148,6 +189,11 @@ void accumulate_kernel(const Rows& rows, const float* slopes, Table<float> gradi
   size_t r = 0;
   for (; r + kRowTile <= rows.count; r += kRowTile) accumulate_dense<kRowTile>(rows, r, slopes, gradient);
   for (; r < rows.count; ++r) accumulate_dense<1>(rows, r, slopes, gradient);
+  if (gradient.width >= kSweptWidth) {
+    return for_each_entry(rows, [&](size_t r, size_t slot, float value) HWY_ATTR {
+      add_multiple(value, slopes + r * gradient.width, gradient.sparse + slot * gradient.width, gradient.width);
+    });
+  }
   with_sparse_form(rows, gradient.width,
                    [&](auto d, auto valued) HWY_ATTR { accumulate_sparse<valued>(d, rows, slopes, gradient); });
 }

@@ -1,7 +1,7 @@
 #include "kernels/loss.h"
 
 #include <cmath>
-#include <limits>
+
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/loss.cpp"
@@ -18,51 +18,71 @@ struct Softmax {
   float sum;  ///< Of e^(score - largest). NaN if a score is not finite.
 };
 
-/// Writes the terms of the sum too, unless `terms` is null.
-HWY_INLINE Softmax softmax_terms(const LossFunction& loss, const float* scores, float* terms) {
+HWY_INLINE float largest_of(const float* scores, size_t count) {
   const Floats d;
-  const auto real = [&](size_t k) HWY_ATTR { return hn::FirstN(d, loss.outputs - HWY_MIN(k, loss.outputs)); };
-  FloatVector largest = hn::Set(d, std::numeric_limits<float>::lowest());
-  for (size_t k = 0; k < loss.outputs; k += hn::Lanes(d)) {
-    largest = hn::IfThenElse(real(k), hn::Max(largest, hn::LoadU(d, scores + k)), largest);
+  const size_t lanes = hn::Lanes(d);
+  FloatVector even = hn::Set(d, scores[0]);  // two chains run side by side
+  FloatVector odd = even;
+  size_t k = 0;
+  for (; k + 2 * lanes <= count; k += 2 * lanes) {
+    even = hn::Max(even, hn::LoadU(d, scores + k));
+    odd = hn::Max(odd, hn::LoadU(d, scores + k + lanes));
   }
-  largest = hn::MaxOfLanes(d, largest);
-  FloatVector sum = hn::Zero(d);
-  for (size_t k = 0; k < loss.width(); k += hn::Lanes(d)) {
-    const FloatVector score = hn::LoadU(d, scores + k);
-    const FloatVector term = hn::IfThenElseZero(real(k), hn::Exp(d, hn::Max(hn::Sub(score, largest), hn::Set(d, -40))));
-    if (terms != nullptr) hn::StoreU(term, d, terms + k);
-    sum = hn::Add(sum, hn::Add(term, hn::Sub(score, score)));
-  }
-  return {hn::GetLane(largest), sum_lanes(d, sum)};
+  for (; k < count; k += lanes)
+    even = hn::IfThenElse(hn::FirstN(d, count - k), hn::Max(even, hn::LoadU(d, scores + k)), even);
+  return hn::GetLane(hn::MaxOfLanes(d, hn::Max(even, odd)));
 }
 
-double softmax_costs(const LossFunction& loss, const Rows& rows, const float* scores, float* row_costs) {
+/// Writes the terms of the sum too, unless `terms` is null.
+HWY_INLINE Softmax softmax_terms(const LossFunction loss, const float* scores, float* terms) {
+  const Floats d;
+  const float largest = largest_of(scores, loss.outputs);
+  FloatVector sum = hn::Zero(d);
+  FloatVector nothing = hn::Zero(d);  // unless a score is not finite
+  const auto add = [&](size_t k, const auto& keep) HWY_ATTR {
+    const FloatVector score = hn::LoadU(d, scores + k);
+    const FloatVector term = keep(hn::Exp(d, hn::Max(hn::Sub(score, hn::Set(d, largest)), hn::Set(d, -40))));
+    if (terms != nullptr) hn::StoreU(term, d, terms + k);
+    sum = hn::Add(sum, term);
+    nothing = hn::MulAdd(score, hn::Zero(d), nothing);
+  };
+  size_t k = 0;
+  for (; k + hn::Lanes(d) <= loss.outputs; k += hn::Lanes(d)) add(k, [](FloatVector term) HWY_ATTR { return term; });
+  for (const size_t width = loss.width(); k < width; k += hn::Lanes(d)) {
+    add(k, [&](FloatVector term) HWY_ATTR {
+      return hn::IfThenElseZero(hn::FirstN(d, loss.outputs - HWY_MIN(k, loss.outputs)), term);
+    });
+  }
+  return {largest, sum_lanes(d, hn::Add(sum, nothing))};
+}
+
+/// Either result may be null.
+double softmax_rows(const LossFunction loss, const Rows& rows, const float* scores, float* row_costs,
+                    float* row_slopes) {
+  const Floats d;
+  const size_t width = loss.width();
   double total = 0;
-  for (size_t r = 0; r < rows.count; ++r, scores += loss.width()) {
-    const Softmax softmax = softmax_terms(loss, scores, nullptr);
-    row_costs[r] = std::log(softmax.sum) + (softmax.largest - scores[static_cast<size_t>(rows.labels[r])]);
-    total += static_cast<double>(row_costs[r] * rows.weight(r));
+  for (size_t r = 0; r < rows.count; ++r, scores += width) {
+    float* slopes = row_slopes != nullptr ? row_slopes + r * width : nullptr;
+    const Softmax softmax = softmax_terms(loss, scores, slopes);
+    const float label = rows.labels[r];
+    if (row_costs != nullptr) {
+      row_costs[r] = std::log(softmax.sum) + (softmax.largest - scores[static_cast<size_t>(label)]);
+      total += static_cast<double>(row_costs[r] * rows.weight(r));
+    }
+    const FloatVector weight = hn::Set(d, rows.weight(r));
+    const FloatVector share = hn::Set(d, rows.weight(r) / softmax.sum);
+    FloatVector past_label = hn::Iota(d, -label);
+    for (size_t k = 0; k < width && slopes != nullptr; k += hn::Lanes(d)) {
+      const FloatVector truth = hn::IfThenElseZero(hn::Eq(past_label, hn::Zero(d)), weight);
+      hn::StoreU(hn::MulSub(hn::LoadU(d, slopes + k), share, truth), d, slopes + k);
+      past_label = hn::Add(past_label, hn::Set(d, static_cast<float>(hn::Lanes(d))));
+    }
   }
   return total;
 }
 
-void softmax_slopes(const LossFunction& loss, const Rows& rows, const float* scores, float* row_slopes) {
-  const Floats d;
-  for (size_t r = 0; r < rows.count; ++r, scores += loss.width(), row_slopes += loss.width()) {
-    const FloatVector share = hn::Set(d, rows.weight(r) / softmax_terms(loss, scores, row_slopes).sum);
-    for (size_t k = 0; k < loss.width(); k += hn::Lanes(d)) {
-      const auto is_label = hn::Eq(hn::Iota(d, static_cast<float>(k)), hn::Set(d, rows.labels[r]));
-      const FloatVector truth = hn::IfThenElseZero(is_label, hn::Set(d, rows.weight(r)));
-      hn::StoreU(hn::MulSub(hn::LoadU(d, row_slopes + k), share, truth), d, row_slopes + k);
-    }
-  }
-}
-
-}  // namespace
-
-double costs_kernel(const LossFunction& loss, const Rows& rows, const float* scores, float* row_costs) {
-  if (loss.kind == Loss::kSoftmax) return softmax_costs(loss, rows, scores, row_costs);
+double single_costs(const LossFunction& loss, const Rows& rows, const float* scores, float* row_costs) {
   constexpr size_t kRowsInFloats = 128;  // a longer sum would lose digits
   const Floats d;
   double total = 0;
@@ -80,16 +100,21 @@ double costs_kernel(const LossFunction& loss, const Rows& rows, const float* sco
   return total;
 }
 
-void slopes_kernel(const LossFunction& loss, const Rows& rows, const float* scores, float* row_slopes) {
-  if (loss.kind == Loss::kSoftmax) {
-    softmax_slopes(loss, rows, scores, row_slopes);
-    return;
-  }
+void single_slopes(const LossFunction& loss, const Rows& rows, const float* scores, float* row_slopes) {
   const Floats d;
   for (size_t r = 0; r < rows.count; r += hn::Lanes(d)) {
     const FloatVector slope = loss_slope(d, loss, hn::LoadU(d, scores + r), hn::LoadU(d, rows.labels + r));
     hn::StoreU(hn::Mul(slope, load_or_ones(d, rows.weights, r)), d, row_slopes + r);
   }
+}
+
+}  // namespace
+
+double loss_kernel(const LossFunction& loss, const Rows& rows, const float* scores, float* row_costs,
+                   float* row_slopes) {
+  if (loss.kind == Loss::kSoftmax) return softmax_rows(loss, rows, scores, row_costs, row_slopes);
+  if (row_slopes != nullptr) single_slopes(loss, rows, scores, row_slopes);
+  return row_costs != nullptr ? single_costs(loss, rows, scores, row_costs) : 0;
 }
 
 }  // namespace schuss::kernels::HWY_NAMESPACE
@@ -98,14 +123,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace schuss::kernels {
 
-HWY_EXPORT(costs_kernel);
-HWY_EXPORT(slopes_kernel);
+HWY_EXPORT(loss_kernel);
 
-double costs(const LossFunction& loss, const Rows& rows, const float* scores, float* row_costs) {
-  return HWY_DYNAMIC_DISPATCH(costs_kernel)(loss, rows, scores, row_costs);
-}
-void slopes(const LossFunction& loss, const Rows& rows, const float* scores, float* row_slopes) {
-  HWY_DYNAMIC_DISPATCH(slopes_kernel)(loss, rows, scores, row_slopes);
+double costs_and_slopes(const LossFunction& loss, const Rows& rows, const float* scores, float* row_costs,
+                        float* row_slopes) {
+  return HWY_DYNAMIC_DISPATCH(loss_kernel)(loss, rows, scores, row_costs, row_slopes);
 }
 
 }  // namespace schuss::kernels

@@ -19,9 +19,16 @@ struct LossFunction {
 
 // `scores` has loss.width() floats a row. All arrays must lie in Buffers.
 
+/// What the next two do, in one go. Either result may be null.
+double costs_and_slopes(const LossFunction& loss, const Rows& rows, const float* scores, float* row_costs,
+                        float* row_slopes);
 /// Writes each row's loss and returns their sum, weighted. A score that is not finite gives NaN.
-double costs(const LossFunction& loss, const Rows& rows, const float* scores, float* row_costs);
+inline double costs(const LossFunction& loss, const Rows& rows, const float* scores, float* row_costs) {
+  return costs_and_slopes(loss, rows, scores, row_costs, nullptr);
+}
 /// Writes the derivative of each row's loss by its scores, times the row's weight.
-void slopes(const LossFunction& loss, const Rows& rows, const float* scores, float* row_slopes);
+inline void slopes(const LossFunction& loss, const Rows& rows, const float* scores, float* row_slopes) {
+  costs_and_slopes(loss, rows, scores, nullptr, row_slopes);
+}
 
 }  // namespace schuss::kernels

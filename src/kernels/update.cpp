@@ -206,6 +206,29 @@ void step_kernel(const Updater& updater, Table<float> gradient, bool is_packed, 
   });
 }
 
+void step_row_kernel(const Updater& shared, const Rows& row, const float* slopes) {
+  with_rule(shared, [&]<class R>(R rule) HWY_ATTR {
+    const Floats d;
+    const Updater updater = shared;  // a copy, which the stores below cannot alias
+    const size_t width = updater.table.width;
+    const FloatVector rate = hn::Set(d, rule.rate());
+    const auto step_feature = [&](float* weights, size_t plane_size, float x, float share) HWY_ATTR {
+      for (size_t k = 0; k < width; k += hn::Lanes(d)) {
+        rule.step(Cell<Floats>{weights + k, plane_size}, hn::Mul(hn::LoadU(d, slopes + k), hn::Set(d, x)), rate,
+                  hn::Set(d, share));
+      }
+    };
+    // Scoring goes forwards, so this starts with the weights that the cache still has, and ends with the next ones due.
+    for (size_t j = row.columns; j-- > 0;)
+      step_feature(updater.table.dense + j * width, updater.dense_size, row.dense[j], updater.penalised[j * width]);
+    const std::span<const uint32_t> slots = row.all_slots();
+    for (size_t i = 0; i < slots.size(); ++i)
+      step_feature(updater.table.slot(slots[i]), width, row.value(row.starts[0] + i), 1);
+    rule.tick();
+    *updater.clock = rule.clock();
+  });
+}
+
 }  // namespace schuss::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -215,6 +238,7 @@ namespace schuss::kernels {
 HWY_EXPORT(descend_kernel);
 HWY_EXPORT(catch_up_kernel);
 HWY_EXPORT(step_kernel);
+HWY_EXPORT(step_row_kernel);
 
 void descend(const Updater& updater, const LossFunction& loss, const Rows& rows, float* scores) {
   HWY_DYNAMIC_DISPATCH(descend_kernel)(updater, loss, rows, scores);
@@ -229,6 +253,9 @@ void step(const Updater& updater, Table<float> gradient, float scale, std::span<
   HWY_DYNAMIC_DISPATCH(step_kernel)(updater, gradient, false, scale, slots);
 }
 
+void step_row(const Updater& updater, const Rows& row, const float* slopes) {
+  HWY_DYNAMIC_DISPATCH(step_row_kernel)(updater, row, slopes);
+}
 void step_packed(const Updater& updater, float* gradient, float scale, std::span<const uint32_t> slots) {
   const size_t dense_floats = HWY_MIN(updater.dense_end, updater.dense_size) - updater.dense_first;
   HWY_DYNAMIC_DISPATCH(step_kernel)(updater, {gradient, gradient + dense_floats, updater.table.width, 1}, true, scale,

@@ -20,7 +20,8 @@ struct UpdateRule {
   float prior = 1;  ///< What the adaptive rules take as the sum of squared gradients before the first step.
 
   bool penalised() const { return l1 > 0 || l2 > 0; }
-  /// FTRL equals the adaptive rule without a penalty, and is the way to give it one.
+  bool is_adaptive() const { return kind == Update::kAdaptive || kind == Update::kFtrl; }
+/// FTRL equals the adaptive rule without a penalty, and is the way to give it one.
   bool follows_leader() const { return kind == Update::kFtrl || (kind == Update::kAdaptive && penalised()); }
   /// Whether weights are valid only after catch_up().
   bool is_lazy() const { return penalised() || kind == Update::kFtrl; }
@@ -57,6 +58,9 @@ struct Updater {
 
 /// Stochastic descent for one output: scores each row and steps, in one visit to its weights.
 void descend(const Updater& updater, const LossFunction& loss, const Rows& rows, float* scores);
+
+/// The step for one row of a linear model with several outputs, whose gradient x slopes' is never stored.
+void step_row(const Updater& updater, const Rows& row, const float* slopes);
 
 /// Brings the dense weights and these slots up to date. Their values are not valid before.
 void catch_up(const Updater& updater, std::span<const uint32_t> slots);

@@ -11,14 +11,16 @@ Scorecard::Scorecard(const Target& target)
 void Scorecard::add(const kernels::Rows& rows, const float* scores) {
   const size_t width = loss_.width();
   float* costs = scratch(costs_, rows.count);
-  float* other_scores = scratch(scores_, rows.count * width);
+  float* other_scores = scratch(scores_, rows.count);
   model_.cost += kernels::costs(loss_, rows, scores, costs);
   add_errors(rows, scores, model_);
-  for (size_t r = 0; r < rows.count; ++r) {
-    for (size_t k = 0; k < width; ++k) other_scores[r * width + k] = baseline_scores_[k];
+  if (target_.loss == Loss::kSoftmax) {
+    add_softmax_baseline(rows);
+  } else {
+    std::fill_n(other_scores, rows.count, baseline_scores_[0]);
+    baseline_.cost += kernels::costs(loss_, rows, other_scores, costs);
+    add_errors(rows, other_scores, baseline_);
   }
-  baseline_.cost += kernels::costs(loss_, rows, other_scores, costs);
-  add_errors(rows, other_scores, baseline_);
 
   rows_ += rows.count;
   const double shift = target_.has_classes() ? 0 : target_.baseline[0];  // keeps the variance from cancelling
@@ -38,6 +40,19 @@ void Scorecard::add(const kernels::Rows& rows, const float* scores) {
     baseline_.log_loss -= rows.weight(r) * std::log(target_.baseline[static_cast<size_t>(rows.labels[r])]);
   }
   model_.log_loss += kernels::costs({.kind = Loss::kLogistic}, rows, other_scores, costs);
+}
+
+/// A row's cost is that of the commonest class, plus how far its own class scores below that.
+void Scorecard::add_softmax_baseline(const kernels::Rows& rows) {
+  const size_t commonest = target_.best_class(baseline_scores_.data());
+  const auto label = static_cast<float>(commonest);
+  float least_cost = 0;
+  kernels::costs(loss_, {.count = 1, .labels = &label}, baseline_scores_.data(), &least_cost);
+  for (size_t r = 0; r < rows.count; ++r) {
+    const float lag = baseline_scores_[commonest] - baseline_scores_[static_cast<size_t>(rows.labels[r])];
+    baseline_.cost += double{rows.weight(r)} * (least_cost + lag);
+    baseline_.correct += rows.labels[r] == label ? rows.weight(r) : 0;
+  }
 }
 
 void Scorecard::add_errors(const kernels::Rows& rows, const float* scores, Sums& sums) const {

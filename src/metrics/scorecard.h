@@ -34,7 +34,8 @@ class Scorecard {
     void serialize(auto& archive) { archive(cost, log_loss, correct, squared_error, absolute_error); }
   };
 
-  void add_errors(const kernels::Rows& rows, const float* scores, Sums& sums) const;
+  void add_softmax_baseline(const kernels::Rows& rows);
+void add_errors(const kernels::Rows& rows, const float* scores, Sums& sums) const;
 
   const Target& target_;
   kernels::LossFunction loss_;

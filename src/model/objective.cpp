@@ -17,7 +17,7 @@ double CpuObjective::evaluate(const Weights& weights, Weights& gradient) {
   // Each group has a gradient of its own to clear and to add, so it must have several times that much work.
   const Shape& shape = weights.shape;
   const size_t worthwhile =
-      dataset_.words() / std::max<size_t>(30'000 / shape.width, 6 * (shape.columns + shape.slots));
+      dataset_.words() / std::max<size_t>(30'000 / shape.width, 48 * shape.columns + 6 * shape.slots);
   const size_t groups = std::bit_floor(std::clamp<size_t>(std::min(worthwhile, dataset_.parts()), 1, 1024));
   groups_.resize(std::min(groups, pipeline_depth(pool_)));
   total_.assign(shape.size(), 0);
@@ -58,12 +58,11 @@ void CpuObjective::add_part(const kernels::Rows& part, const Weights& weights, W
   for (size_t first = 0; first < part.count; first += tile) {
     const kernels::Rows rows = part.slice(first, std::min(tile, part.count - first));
     worker.pass.forward(shape, weights.view(), rows, scores);
-    sums.cost += kernels::costs(loss_, rows, scores, scratch(worker.costs, tile));
-    worker.pass.backward(shape, weights.view(), loss_, rows, scores, sums.gradient.table());
+    sums.cost += worker.pass.backward(shape, weights.view(), loss_, rows, scores, sums.gradient.table(), scratch(worker.costs, tile));
   }
   sums.weight += total_weight(part);
   sums.rows_in_floats += part.count;
-  if (sums.rows_in_floats >= 8 * std::min<size_t>(shape.width, 128)) sums.carry();
+  if (sums.rows_in_floats >= 8 * std::clamp<size_t>(shape.width, 16, 128)) sums.carry();
 }
 
 void CpuObjective::Sums::carry() {

@@ -14,17 +14,6 @@ Shape Shape::without_slots() const {
   return shape;
 }
 
-Shape Shape::with_outputs(size_t count) const {
-  Shape shape = *this;
-  if (is_linear()) {
-    shape.width = count == 1 ? 1 : round_up(count, kernels::kLanes);
-    return shape;
-  }
-  shape.outputs = count;
-  shape.width = kind == ModelKind::kFm ? count * factor_block() : round_up(hidden.front(), kernels::kLanes);
-  return shape;
-}
-
 void Shape::check_size(std::optional<uint64_t> budget) const {
   // A weight has its state, its average and its copy in the result.
   constexpr size_t kBytesToLearn = 4 * sizeof(float);

@@ -60,7 +60,16 @@ struct Shape {
 
   Shape without_slots() const;
   /// The same model for another number of outputs.
-  Shape with_outputs(size_t count) const;
+  Shape with_outputs(size_t count) const {
+    Shape shape = *this;
+    if (is_linear()) {
+      shape.width = count == 1 ? 1 : round_up(count, kernels::kLanes);
+      return shape;
+    }
+    shape.outputs = count;
+    shape.width = kind == ModelKind::kFm ? count * factor_block() : round_up(hidden.front(), kernels::kLanes);
+    return shape;
+  }
 
   /// Throws if there are more weights than the limit, or than can be learned in `budget` or else the machine's memory.
   void check_size(std::optional<uint64_t> budget = std::nullopt) const;

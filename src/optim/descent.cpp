@@ -6,6 +6,7 @@
 
 #include "base/archive.h"
 #include "kernels/factors.h"
+#include "kernels/linear.h"
 #include "optim/epochs.h"
 
 namespace schuss {
@@ -100,9 +101,8 @@ void Descent::learn(const kernels::Rows& rows, float* scores) {
       learn_within_step(part, part_scores);
     }
     done += part.count;
-    rows_ += part.count;
     if (pending_ == settings_.batch_size) finish_step();
-    if (pending_ == 0 && rows_ >= epoch_end()) end_epoch();
+ count_rows(part.count);
   }
 }
 
@@ -127,10 +127,23 @@ void Descent::score(const kernels::Rows& rows, float* scores) {
 }
 
 void Descent::learn_row_by_row(const kernels::Rows& rows, float* scores) {
-  if (shape_.is_linear()) return kernels::descend(updater(), settings_.loss, rows, scores);
+  if (shape_.score_width() > 1) return learn_classes_row_by_row(rows, scores);
+if (shape_.is_linear()) return kernels::descend(updater(), settings_.loss, rows, scores);
   factor_fields_.resize(2 * kernels::kFactorFields * shape_.width, 0);
   kernels::descend_factors(updater(), shape_.factors(), settings_.loss, rows, scores,
                            scratch(factor_sums_, shape_.width), factor_fields_.data());
+}
+
+void Descent::learn_classes_row_by_row(const kernels::Rows& rows, float* scores) {
+  const kernels::Updater state = updater();
+  float* slopes = scratch(slopes_, shape_.width);
+  for (size_t r = 0; r < rows.count; ++r, scores += shape_.width) {
+    const kernels::Rows row = rows.slice(r, 1);
+    if (settings_.rule.is_lazy()) kernels::catch_up(state, row.all_slots());
+    kernels::score(row, state.table.view(), scores);
+    kernels::slopes(settings_.loss, row, scores, slopes);
+    kernels::step_row(state, row, slopes);
+  }
 }
 
 void Descent::learn_within_step(const kernels::Rows& rows, float* scores) {
@@ -147,8 +160,7 @@ void Descent::learn_within_step(const kernels::Rows& rows, float* scores) {
 
 float Descent::step_scale(uint64_t rows) const {
   // The adaptive rules would take the noisier mean of a short last batch for a steeper slope.
-  const bool is_adaptive = settings_.rule.kind == Update::kAdaptive || settings_.rule.kind == Update::kFtrl;
-  return 1 / static_cast<float>(is_adaptive ? settings_.batch_size : rows);
+  return 1 / static_cast<float>(settings_.rule.is_adaptive() ? settings_.batch_size : rows);
 }
 
 void Descent::finish_step() {
@@ -172,7 +184,7 @@ void Descent::step(Weights& gradient) {
 }
 
 void Descent::gain_confidence(const kernels::Rows& rows, double times) {
-  if (settings_.rule.kind != Update::kAdaptive && settings_.rule.kind != Update::kFtrl) return;
+  if (!settings_.rule.is_adaptive()) return;
   // At a rate of 0 only the squared gradients add up.
   Buffer<float> weights(rows.count);
   for (size_t r = 0; r < rows.count; ++r) weights[r] = rows.weight(r) * static_cast<float>(std::sqrt(times));
@@ -188,7 +200,7 @@ void Descent::gain_confidence(const kernels::Rows& rows, double times) {
 }
 
 void Descent::gain_confidence(Weights& root_squares) {
-  if (settings_.rule.kind != Update::kAdaptive && settings_.rule.kind != Update::kFtrl) return;
+  if (!settings_.rule.is_adaptive()) return;
   const double rate = std::exchange(settings_.rule.rate, 0);
   step(root_squares);
   settings_.rule.rate = rate;
@@ -200,22 +212,20 @@ uint64_t Descent::epoch_end() const {
 }
 
 float Descent::count_step(uint64_t rows) {
-  if (rows_ += rows; rows_ < epoch_end()) return 0;
-  const float share = share_of_epoch(std::exchange(epoch_start_, rows_), rows_);
-  return settings_.averages ? share : 0;
+  rows_ += rows;
+  return pending_ == 0 && rows_ >= epoch_end() ? share_of_epoch(std::exchange(epoch_start_, rows_), rows_) : 0;
 }
 
-void Descent::end_epoch() {
+void Descent::count_rows(uint64_t rows) {
+  const float share = count_step(rows);
+  if (share == 0) return;
   // FTRL needs no settling, and is brought up to date only for the average.
   const size_t slots = !settings_.rule.follows_leader() ? shape_.slots : average_.shape.slots;
   if (settings_.rule.is_lazy()) kernels::catch_up_all(updater(), slots);
-  if (settings_.averages) blend_into(average_);
-  epoch_start_ = rows_;
+  if (settings_.averages) blend_into(average_, share);
 }
 
-void Descent::blend_into(Weights& average) const {
-  if (rows_ == 0) return;
-  const float share = share_of_epoch(epoch_start_, rows_);
+void Descent::blend_into(Weights& average, float share) const {
 
   float* mean = average.values.data();
   const size_t dense_size = shape_.dense_size();
@@ -251,7 +261,7 @@ Weights Descent::collect(bool averaged) const {
     std::copy_n(&source.sparse_[slot * cell], width, out + slot * width);
   if (averaged) {
     Weights average = average_;
-    source.blend_into(average);
+    source.blend_into(average, share_of_epoch(epoch_start_, rows_));
     std::ranges::copy(average.values, weights.values.begin());
   }
   return weights;

@@ -67,15 +67,13 @@ class Descent {
   kernels::Updater updater();
   /// All state that belongs to no weight.
   Buffer<float>& running_means() { return factor_fields_; }
-  void count_rows(uint64_t rows) {
-    if (rows_ += rows; rows_ >= epoch_end()) end_epoch();
-  }
+  void count_rows(uint64_t rows);
   void rewind_rows() { rows_ = epoch_start_ = random_start_end_; }
 
   // For a GPU, which steps on a copy of the dense block.
   float* dense_average() { return average_.values.data(); }
   float step_scale(uint64_t rows) const;
-  /// Counts a step's rows. Returns the share by which the average must then move to the weights, which is mostly 0.
+  /// Counts a step's rows. Where that ends an epoch, returns the share by which an average must move, and else 0.
   float count_step(uint64_t rows);
 
   /// Only the state: the settings must be the same, and the shape apart from its slots.
@@ -87,7 +85,7 @@ class Descent {
   }
 
  private:
-  bool is_fused() const { return settings_.batch_size == 1 && shape_.score_width() == 1 && !is_network(); }
+  bool is_fused() const { return settings_.batch_size == 1 && (shape_.is_linear() || shape_.score_width() == 1) && !is_network(); }
   bool is_network() const { return shape_.kind == ModelKind::kMlp; }
   bool keeps_gradient() const { return !is_fused() && !is_network(); }
   size_t planes() const { return settings_.rule.planes(); }
@@ -96,10 +94,11 @@ class Descent {
   NetworkSteps::Context network_context() { return {shape_, settings_.loss, updater(), settings_.threads}; }
 
   void learn_row_by_row(const kernels::Rows& rows, float* scores);
-  void learn_within_step(const kernels::Rows& rows, float* scores);
+  void learn_classes_row_by_row(const kernels::Rows& rows, float* scores);
+void learn_within_step(const kernels::Rows& rows, float* scores);
   uint64_t epoch_end() const;
-  void end_epoch();
-  void blend_into(Weights& average) const;
+  
+ void blend_into(Weights& average, float share) const;
   Weights collect(bool averaged) const;
   void multiply_weight(float* weight, size_t plane_size, float factor) const;
   float multiply(float* cell, size_t plane_size, float factor, float limit) const;
@@ -118,7 +117,8 @@ class Descent {
   Buffer<uint32_t> touched_;
   uint64_t pending_ = 0;  // rows in the gradient
   ModelPass pass_;
-  Buffer<float> factor_sums_;
+  Buffer<float> slopes_;
+Buffer<float> factor_sums_;
   Buffer<float> factor_fields_;
   Buffer<float> saved_cells_;
   NetworkSteps network_;

@@ -15,10 +15,6 @@ namespace {
 
 constexpr size_t kGroupSlots = 8;
 
-bool has_confidence(const kernels::UpdateRule& rule) {
-  return rule.kind == Update::kAdaptive || rule.kind == Update::kFtrl;
-}
-
 size_t blocks_of(const Shape& shape) { return (shape.slots + SomeCells::kBlockSlots - 1) / SomeCells::kBlockSlots; }
 
 /// Calls body(count), with a constant for the count that most models have. Loops over one cell then unroll.
@@ -257,7 +253,7 @@ void LocalDescent::begin(uint64_t entries) {
   // Marking costs a little for each entry, and a search of the whole table a little for each slot. Penalties that
   // are settled change every weight.
   const kernels::UpdateRule& rule = descent_.settings().rule;
-  marks_ = entries < descent_.shape().slots && (has_confidence(rule) || !rule.is_lazy());
+  marks_ = entries < descent_.shape().slots && (rule.is_adaptive() || !rule.is_lazy());
   descent_.rewind_rows();
   rows_ = 0;
 }
@@ -275,7 +271,7 @@ DescentChange LocalDescent::finish(Descent& original) {
   const kernels::Updater now = descent_.updater();
   const kernels::Updater before = original.updater();
   const size_t slots = descent_.shape().slots;
-  if (!has_confidence(now.rule) && now.rule.is_lazy()) kernels::catch_up_all(now, slots);
+  if (!now.rule.is_adaptive() && now.rule.is_lazy()) kernels::catch_up_all(now, slots);
   DescentChange change{.running_means = std::exchange(descent_.running_means(), original.running_means()),
                        .rows = rows_,
                        .steps = now.clock->steps - before.clock->steps,

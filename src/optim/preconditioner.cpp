@@ -1,6 +1,7 @@
 #include "optim/preconditioner.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -20,6 +21,30 @@ void factorise(std::vector<double>& a, size_t n) {
       const double rest = row[j] - std::transform_reduce(row, row + j, &a[j * n], 0.0);
       row[j] = j < i ? rest / a[j * n + j] : std::sqrt(std::max(rest, least));
     }
+  }
+}
+
+/// Solves L L' x = b in place, for kOutputs neighbouring floats of each feature, which lie `width` apart.
+template <size_t kOutputs>
+void solve(const SecondMoments::Square& factor, float* values, size_t width) {
+  using Unknown = std::array<double, kOutputs>;
+  const size_t n = factor.size;
+  std::vector<Unknown> x(n);
+  const auto subtract = [](Unknown& from, double times, const Unknown known) {
+    for (size_t k = 0; k < kOutputs; ++k) from[k] -= times * known[k];
+  };
+  for (size_t i = 0; i < n; ++i) {
+    const double* row = &factor.entries[i * n];
+    Unknown rest{};
+    std::copy_n(values + i * width, kOutputs, rest.begin());
+    for (size_t j = 0; j < i; ++j) subtract(rest, row[j], x[j]);
+    for (size_t k = 0; k < kOutputs; ++k) x[i][k] = rest[k] / row[i];
+  }
+  for (size_t i = n; i-- > 0;) {
+    const double* row = &factor.entries[i * n];
+    Unknown solved = x[i];
+    for (size_t k = 0; k < kOutputs; ++k) values[i * width + k] = static_cast<float>(solved[k] /= row[i]);
+    for (size_t j = 0; j < i; ++j) subtract(x[j], row[j], solved);
   }
 }
 
@@ -69,6 +94,7 @@ SecondMoments::SecondMoments(const Dataset& sample, Shape of_shape)
     coupled_rows += std::exchange(waiting.count, 0);
     waiting.dense.clear();
   }
+  row_squares = std::accumulate(diagonal.begin(), diagonal.end(), 0.0) / std::max(rows, 1.0);
   // A feature that the sample lacks counts as if one row had it.
   for (double& square : diagonal) square = (square > 0 ? square : 1) / std::max(rows, 1.0);
   bool is_finite = true;
@@ -105,25 +131,11 @@ void Preconditioner::apply(std::span<float> vector) const {
     }
   };
   if (cholesky_.empty()) scale(vector.data(), inverse_diagonal_.data(), shape_.columns);
-  for (const SecondMoments::Square& factor : cholesky_) solve(factor, vector.subspan(factor.first * width));
-  scale(vector.data() + shape_.dense_size(), inverse_diagonal_.data() + shape_.columns, shape_.slots);
-}
-
-void Preconditioner::solve(const SecondMoments::Square& factor, std::span<float> vector) const {
-  const size_t n = factor.size;
-  std::vector<double> x(n);
-  for (size_t k = 0; k < shape_.width; ++k) {
-    for (size_t i = 0; i < n; ++i) {
-      const double* row = &factor.entries[i * n];
-      x[i] = (vector[i * shape_.width + k] - std::transform_reduce(row, row + i, x.data(), 0.0)) / row[i];
-    }
-    for (size_t i = n; i-- > 0;) {
-      const double* row = &factor.entries[i * n];
-      const double solved = x[i] / row[i];
-      for (size_t j = 0; j < i; ++j) x[j] -= row[j] * solved;
-      vector[i * shape_.width + k] = static_cast<float>(solved);
-    }
+  for (const SecondMoments::Square& factor : cholesky_) {
+    for (size_t k = 0; k < width; k += kernels::kLanes)
+      (width == 1 ? solve<1> : solve<kernels::kLanes>)(factor, &vector[factor.first * width + k], width);
   }
+  scale(vector.data() + shape_.dense_size(), inverse_diagonal_.data() + shape_.columns, shape_.slots);
 }
 
 }  // namespace schuss

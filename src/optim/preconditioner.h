@@ -21,6 +21,7 @@ struct SecondMoments {
   Shape shape;
   std::vector<Square> dense;     ///< They cover all dense columns, or none.
   std::vector<double> diagonal;  ///< For the dense columns, then the slots.
+  double row_squares = 0;  ///< The mean of |x|^2.
 
   SecondMoments(const Dataset& sample, Shape of_shape);
 };
@@ -35,7 +36,7 @@ class Preconditioner {
   void apply(std::span<float> vector) const;
 
  private:
-  void solve(const SecondMoments::Square& factor, std::span<float> vector) const;
+  
 
   Shape shape_;
   std::vector<SecondMoments::Square> cholesky_;

@@ -14,6 +14,7 @@ namespace {
 constexpr size_t kFolds = 5;
 constexpr size_t kEnoughTestRows = 20'000;
 constexpr double kTolerance = 1e-4;
+constexpr double kFactor = 3;  // between the penalties that are tried
 constexpr int kMostPassesAFit = 60;
 constexpr float kLargestLogLoss = 16;  // a class that a fold has never seen must not decide the choice
 
@@ -88,7 +89,8 @@ class Path {
   struct Trial {
     double cost = 0;
     Predictions held_out;
-  };
+ Weights weights;  ///< Empty unless they are a good start for all rows.
+};
 
   Path(Session& session, const Problem& problem)
       : session_(session),
@@ -101,6 +103,13 @@ class Path {
         fits_(split_.folds.size()) {}
 
   double train_rows() const { return split_.train_rows; }
+  /// A penalty of 1 / rows is a prior belief that each standardised weight is about 1. Among many features they must
+  /// be smaller, or the scores would be far beyond those of any label.
+  double first_l2() const {
+    constexpr double kScoreVariance = 16;
+    const double excess = problem_.scaling() == Scaling::kNone ? 1 : moments_.row_squares / kScoreVariance;
+    return std::pow(kFactor, std::floor(std::log(std::max(1.0, excess)) / std::log(kFactor))) / train_rows();
+  }
 
   Trial fit(Penalty penalty) {
     const Target& target = problem_.target();
@@ -117,8 +126,8 @@ class Path {
     Trial trial;
     for (const Predictions& part : parts) trial.held_out.append(part);
     trial.cost = trial.held_out.mean_cost(target.loss_function(), target.has_classes() ? kLargestLogLoss : INFINITY);
-    session_.report(0, std::nullopt);
-    return trial;
+    if (renumbering_.empty() && 2 * train_rows() > static_cast<double>(problem_.rows())) trial.weights = fits_[0]->weights();
+    session_.report(0, std::nullopt); return trial;
   }
 
  private:
@@ -168,7 +177,7 @@ class Path {
 
 /// Walks from the first penalty by factors of 3 for as long as the held-out cost falls. Returns the best penalty.
 double walk(Path& path, double first, Path::Trial& best) {
-  constexpr double kFactor = 3;
+  
   constexpr int kFarthest = 16;
   constexpr double kWorthwhile = 1e-4;
   std::map<int, double> costs = {{0, best.cost}};
@@ -226,8 +235,7 @@ Tuning search_penalty(Session& session, Problem& problem, bool may_rescale) {
   }
 
   auto path = std::make_unique<Path>(session, problem);
-  // A penalty of 1 / rows is a prior belief that each standardised weight is about 1.
-  const Penalty first = is_given ? tuning.penalty : Penalty{.l2 = 1 / path->train_rows()};
+  const Penalty first = is_given ? tuning.penalty : Penalty{.l2 = path->first_l2()};
   Path::Trial best = path->fit(first);
   // Clipping can be judged at the first penalty, but words have a very different best one.
   const bool may_be_words = may_rescale && looks_like_words(problem.reading().schema, problem.survey());
@@ -250,6 +258,7 @@ Tuning search_penalty(Session& session, Problem& problem, bool may_rescale) {
   // The same prior weighs less against more rows.
   if (!is_given) tuning.penalty.l2 = two_digits(l2 * path->train_rows() / rows);
   tuning.held_out = std::move(best.held_out);
+ if (!best.weights.values.empty()) tuning.nearby = std::move(best.weights);
   return tuning;
 }
 

@@ -21,8 +21,9 @@ struct Tuning {
   Penalty penalty;
   Scaling scaling = Scaling::kNone;
   Predictions held_out;  ///< Under that choice, each by a fit that had not seen the row. Empty for very few rows.
+  std::optional<Weights> nearby;  ///< One of those fits, if it saw most rows.
 
-  void serialize(auto& archive) { archive(penalty, scaling, held_out); }
+  void serialize(auto& archive) { archive(penalty, scaling, held_out, nearby); }
 };
 
 /// Solves the problem exactly on part of the rows and scores it on others, to choose the L2 penalty (unless one is

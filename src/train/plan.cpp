@@ -27,6 +27,12 @@ size_t rows_to_hold_out(const Problem& problem) {
                                      : std::min<size_t>(survey.sample.size() / 2, problem.rows() / 20);
 }
 
+/// Its few trials together should take less than a pass.
+size_t rows_for_pilot(const Problem& problem) {
+  const size_t affordable = size_t{2'000'000} * problem.rows() / (problem.bytes() / 4 * problem.shape().width);
+  return std::clamp<size_t>(affordable, 2000, std::clamp<size_t>(problem.rows() / 16, 6000, 32'000));
+}
+
 }  // namespace
 
 Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
@@ -71,13 +77,13 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
         two_digits((problem.target().has_classes() ? 2 : 0.2) / static_cast<double>(problem.rows()));
   // The search's predictions speak for the optimum, which only L-BFGS reaches, and only if it may run to the end.
   if (!plan.uses_lbfgs || options.passes) plan.tuning.held_out = {};
-  if (!plan.descends) return plan;
+  if (!finishes) plan.tuning.nearby.reset();
+if (!plan.descends) return plan;
 
   plan.rate = options.rate.value_or(0);
   if (!options.rate) {
     const Records sample = problem.survey().sample;
-    const size_t rows = std::clamp<size_t>(
-        size_t{2'000'000} * problem.rows() / (problem.bytes() / 4 * problem.shape().width), 2000, 32'000);
+    const size_t rows = rows_for_pilot(problem);
     const Batch batch = problem.featuriser().batch_of(sample.first(std::min(rows, sample.size())));
     const Weights start =
         known != nullptr ? known->weights : starting_weights(problem.shape(), problem.target(), options);
@@ -98,6 +104,24 @@ Weights starting_weights(const Problem& problem, const Options& options) {
   const Batch sample = problem.featuriser().batch_of(problem.survey().few());
   randomise_slots(weights.shape, options.seed.value_or(0), sample.rows(), weights.table(), set_plainly);
   return weights;
+}
+
+double lbfgs_tolerance(const Options& options, const Problem& problem, const Plan& plan) {
+  constexpr double kLastDigit = 1e-13;
+  constexpr double kTight = 1e-9;
+  constexpr double kLoose = 1e-6;
+  const Shape shape = problem.shape();
+  const bool is_small = problem.bytes() * shape.width <= uint64_t{1} << 21;
+  if (!shape.is_linear()) return kLoose;
+  if (!plan.descends) return is_small ? kLastDigit : kTight;
+
+  // Knots and crosses have many directions that hardly change a prediction.
+  const bool is_extended = options.knots || !options.cross.empty();
+  if (is_extended || (problem.engine() != nullptr && !problem.engine()->remembers())) return kLoose;
+  if (is_small) return shape.slots > 1 ? kTight : kLastDigit;
+  // Sampling error costs about weights / rows of the loss, which dwarfs what a finish leaves.
+  const double sampling_error = static_cast<double>(shape.size()) / static_cast<double>(problem.rows());
+  return std::clamp(1e-4 * sampling_error, shape.slots > 1 ? kLoose : kTight, 3e-5);
 }
 
 DescentSettings descent_settings(const Session& session, const Problem& problem, const Plan& plan) {

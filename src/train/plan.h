@@ -25,6 +25,7 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known);
 /// A batch method sees no rows, so the slots of its factors or hidden units are given their random start here.
 Weights starting_weights(const Problem& problem, const Options& options);
 
+double lbfgs_tolerance(const Options& options, const Problem& problem, const Plan& plan);
 DescentSettings descent_settings(const Session& session, const Problem& problem, const Plan& plan);
 
 }  // namespace schuss

@@ -17,14 +17,26 @@ double rate_on(int rung) {
   return decade >= 0 ? digit * std::pow(10, decade) : digit / std::pow(10, -decade);
 }
 
+/// The mean of |x|^2.
+double row_squares(const Batch& sample) {
+  const double sparse = sample.values.empty() ? static_cast<double>(sample.rows().all_slots().size())
+                                              : kernels::dot(sample.values, sample.values);
+  return (kernels::dot(sample.dense, sample.dense) + sparse) / static_cast<double>(sample.count);
+}
+
+/// With few rows of each class, a trial shows the noise of the first steps and none of their gain.
+bool is_too_short_a_trial(const DescentSettings& settings, const Batch& sample) {
+  constexpr size_t kManyClasses = 32;
+  constexpr size_t kRowsOfAClass = 50;
+  const size_t classes = settings.loss.outputs;
+  return classes >= kManyClasses && sample.count < kRowsOfAClass * classes && settings.batch_size < sample.count;
+}
+
 int first_rung(const kernels::UpdateRule& rule, const Batch& sample) {
-  if (rule.kind == Update::kAdaptive || rule.kind == Update::kFtrl) return -2;
+  if (rule.is_adaptive()) return -2;
   if (rule.kind == Update::kAdam) return -5;
   // A plain step is stable for a rate below 2 / |x|^2.
-  double squares = kernels::dot(sample.dense, sample.dense);
-  squares += sample.values.empty() ? static_cast<double>(sample.rows().all_slots().size())
-                                   : kernels::dot(sample.values, sample.values);
-  const double stiffness = squares / static_cast<double>(sample.count) + rule.l2;
+  const double stiffness = row_squares(sample) + rule.l2;
   const double rate = (rule.kind == Update::kMomentum ? 0.01 : 0.1) / stiffness;
   return std::isfinite(stiffness) ? static_cast<int>(std::floor(2 * std::log10(rate))) : -60;
 }
@@ -56,8 +68,13 @@ double search_rate(DescentSettings settings, const Weights& start, size_t slots,
   // A short trial favours rates that a network later suffers from, and Adam's steps have a known size anyway.
   if (start.shape.kind == ModelKind::kMlp && settings.rule.kind == Update::kAdam && std::isfinite(highest))
     return start.shape.columns > 200 || settings.batch_size < 8 ? 0.001 : 0.003;
-  const bool is_adaptive = settings.rule.kind == Update::kAdaptive || settings.rule.kind == Update::kFtrl;
-  if (!start.shape.is_linear() && is_adaptive) highest = std::min(highest, 0.3);
+  if (!start.shape.is_linear() && settings.rule.is_adaptive()) highest = std::min(highest, 0.3);
+  if (settings.rule.is_adaptive() && std::isfinite(highest) && is_too_short_a_trial(settings, sample)) {
+    // An adaptive rate is the size of the weights that it can reach, and a class must stand out by several nats.
+    const double rate = 3 / std::sqrt(row_squares(sample));
+    return std::min(highest, rate_on(static_cast<int>(std::lround(2 * std::log10(rate)))));
+  }
+
   settings.threads = 1;
   settings.averages = false;
   settings.batch_size = std::min<uint64_t>(settings.batch_size, sample.count);

@@ -73,8 +73,7 @@ class StoredRun {
   /// An adaptive rule takes a step of full size along the faintest gradient, and so would magnify the rounding of a sum
   /// until the result depended on the shards. This keeps each weight's step within that of Newton's method.
   void steady_batch_steps() {
-    const Update kind = descent_->settings().rule.kind;
-    if (kind != Update::kAdaptive && kind != Update::kFtrl) return;
+    if (!descent_->settings().rule.is_adaptive()) return;
     const Shape shape = problem_.shape();
     const Target& target = problem_.target();
     const double curvature = target.has_classes() ? 0.5 / static_cast<double>(target.classes.size()) : 1;
@@ -102,18 +101,8 @@ class StoredRun {
   }
 
   void start_lbfgs(Weights start) {
-    // A small problem is solved to the last digit. In a large one, sampling error dwarfs what is left.
-    const bool is_small = problem_.bytes() * problem_.shape().width <= uint64_t{1} << 21;
-    const bool is_dense = problem_.shape().slots <= 1;
-    // Knots and crosses have many directions that hardly change a prediction.
-    const bool is_extended = plan_.descends && (options_.knots || !options_.cross.empty());
-    const bool is_dear_finish = plan_.descends && problem_.engine() != nullptr && !problem_.engine()->remembers();
-    const double tolerance = !problem_.shape().is_linear() || is_dear_finish || is_extended ? 1e-6
-                             : is_small && (is_dense || !plan_.descends)                    ? 1e-13
-                             : is_small || !plan_.descends || is_dense                      ? 1e-9
-                                                                                            : 1e-6;
     start.extend(problem_.shape().slots);
-    lbfgs_ = std::make_unique<Lbfgs>(std::move(start), plan_.tuning.penalty, tolerance);
+    lbfgs_ = std::make_unique<Lbfgs>(std::move(start), plan_.tuning.penalty, lbfgs_tolerance(options_, problem_, plan_));
     descent_.reset();
     phase_ = Phase::kLbfgs;
   }
@@ -133,7 +122,7 @@ class StoredRun {
       stop_reason_ =
           options_.passes ? fmt::format("made the {} asked for", counted(pass_, "pass")) : "learned each new row once";
       phase_ = Phase::kDone;
-      if (plan_.uses_lbfgs) start_lbfgs(descent_->result());
+      if (plan_.uses_lbfgs) start_lbfgs(plan_.tuning.nearby ? *std::exchange(plan_.tuning.nearby, {}) : descent_->result());
       return;
     }
     const uint64_t most_passes =
@@ -343,6 +332,7 @@ class StoredRun {
     archive(plan_, phase_, has_best);
     expect_well_formed(phase_ < Phase::kDone && plan_.held_out <= problem_.survey().sample.size());
     plan_.check(problem_.target().loss_function(), phase_ == Phase::kLbfgs);
+ expect_well_formed(!plan_.tuning.nearby || plan_.tuning.nearby->shape == problem_.shape());
     problem_.set_scaling(plan_.tuning.scaling);
     build();
     if (has_best && descent_) best_descent_ = std::make_unique<Descent>(*descent_);
