@@ -36,8 +36,8 @@ if(SCHUSS_SANITIZE)
   else()
     add_compile_definitions("HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
   endif()
-  # Highway's portable Exp converts a NaN to an integer, and the kernels give NaN whatever comes of that.
-  set_source_files_properties(src/kernels/factors.cpp src/kernels/loss.cpp src/kernels/update.cpp
+  # Highway's portable Expm1 converts a NaN to an integer, and the kernels give NaN whatever comes of that.
+  set_source_files_properties(src/kernels/factors.cpp src/kernels/update.cpp
     PROPERTIES COMPILE_OPTIONS -fno-sanitize=float-cast-overflow)
   add_link_options(-fsanitize=${SCHUSS_SANITIZE})
 endif()

@@ -39,7 +39,7 @@ size_t CudaPasses::learn(const PassOrder& order, size_t first_window, Descent& d
   const auto count_step = [](void* context, uint64_t rows) {
     Descent& counted = *static_cast<Descent*>(context);
     const float share = counted.count_step(rows);
-return cuda::StepFactors{counted.step_scale(rows), counted.settings().averages ? share : 0};
+    return cuda::StepFactors{counted.step_scale(rows), counted.settings().averages ? share : 0};
   };
   const cuda::Steps steps{.rows = order_.size(),
                           .updater = descent.updater(),

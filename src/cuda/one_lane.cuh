@@ -41,11 +41,14 @@ HWY_INLINE float Clamp(float x, float low, float high) { return Min(Max(x, low),
 HWY_INLINE float MulAdd(float a, float b, float c) { return fmaf(a, b, c); }
 HWY_INLINE float MulSub(float a, float b, float c) { return fmaf(a, b, -c); }
 HWY_INLINE float NegMulAdd(float a, float b, float c) { return fmaf(-a, b, c); }
-HWY_INLINE float Exp(OneFloat, float x) { return expf(x); }
+
 HWY_INLINE float Log(OneFloat, float x) { return logf(x); }
 HWY_INLINE float Log1p(OneFloat, float x) { return log1pf(x); }
 
 }  // namespace hn
+
+HWY_INLINE float normal_exp(OneFloat, float x) { return expf(x); }
+
 }  // namespace schuss::kernels::one_lane
 
 #include "kernels/loss-inl.h"

@@ -26,16 +26,14 @@ inline double amount_of(const Target& target, double origin, float score) {
 template <class Float>
 size_t probabilities_of(const Target& target, const float* scores, std::span<Float> probabilities) {
   const size_t best = target.best_class(scores);
-  if (target.loss != Loss::kSoftmax) {
-    const Float odds = std::exp(-std::abs(*scores * target.sharpness));  // against the likelier class
-    const Float likelier = 1 / (1 + odds);
-    probabilities[best] = likelier;
-    probabilities[1 - best] = odds * likelier;
+  if (target.loss == Loss::kSoftmax) {
+    kernels::softmax(scores, probabilities);
     return best;
   }
-  Float sum = 0;
-  for (size_t k = 0; k < probabilities.size(); ++k) sum += probabilities[k] = std::exp(scores[k] - scores[best]);
-  for (Float& probability : probabilities) probability /= sum;
+  const Float odds = std::exp(-std::abs(*scores * target.sharpness));  // against the likelier class
+  const Float likelier = 1 / (1 + odds);
+  probabilities[best] = likelier;
+  probabilities[1 - best] = odds * likelier;
   return best;
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "features/classes.h"
-#include "kernels/loss.h"
+#include "kernels/softmax.h"
 
 namespace schuss {
 
@@ -34,7 +34,7 @@ struct Target {
   }
   size_t best_class(const float* scores) const {
     if (loss != Loss::kSoftmax) return *scores > 0 ? 1 : 0;
-    return static_cast<size_t>(std::max_element(scores, scores + classes.size()) - scores);
+    return kernels::likeliest(scores, classes.size());
   }
   /// The amount that a score predicts, on the learned scale.
   double mean_of(float score) const { return loss == Loss::kPoisson ? std::exp(double{score}) : score; }

@@ -13,7 +13,7 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
-#include "kernels/vector-inl.h"
+#include "kernels/exp-inl.h"
 #endif
 
 HWY_BEFORE_NAMESPACE();
@@ -22,7 +22,7 @@ namespace schuss::kernels::HWY_NAMESPACE {
 /// Held below e^40, so that the square of the result and of its inverse are normal floats.
 template <class D, class V>
 HWY_INLINE V bounded_exp(D d, V x) {
-  return hn::Exp(d, hn::Min(x, hn::Set(d, 40)));
+  return normal_exp(d, hn::Clamp(x, hn::Set(d, -87), hn::Set(d, 40)));
 }
 
 /// 0 and 1 as -1 and 1.
@@ -52,7 +52,7 @@ HWY_INLINE V loss_value(D d, const LossFunction& loss, V h, V y) {
   switch (loss.kind) {
     case Loss::kLogistic: {  // log(1 + e^-m) for the margin m
       const V margin = hn::Mul(label_sign(d, y), h);
-      return hn::Sub(hn::Log1p(d, hn::Exp(d, hn::Neg(hn::Abs(margin)))), hn::Min(margin, hn::Zero(d)));
+      return hn::Sub(hn::Log1p(d, bounded_exp(d, hn::Neg(hn::Abs(margin)))), hn::Min(margin, hn::Zero(d)));
     }
     case Loss::kHinge:
       return ramp(d, hn::NegMulAdd(label_sign(d, y), h, hn::Set(d, 1)), loss.rounding);

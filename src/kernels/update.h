@@ -21,7 +21,7 @@ struct UpdateRule {
 
   bool penalised() const { return l1 > 0 || l2 > 0; }
   bool is_adaptive() const { return kind == Update::kAdaptive || kind == Update::kFtrl; }
-/// FTRL equals the adaptive rule without a penalty, and is the way to give it one.
+  /// FTRL equals the adaptive rule without a penalty, and is the way to give it one.
   bool follows_leader() const { return kind == Update::kFtrl || (kind == Update::kAdaptive && penalised()); }
   /// Whether weights are valid only after catch_up().
   bool is_lazy() const { return penalised() || kind == Update::kFtrl; }

@@ -35,7 +35,7 @@ class Scorecard {
   };
 
   void add_softmax_baseline(const kernels::Rows& rows);
-void add_errors(const kernels::Rows& rows, const float* scores, Sums& sums) const;
+  void add_errors(const kernels::Rows& rows, const float* scores, Sums& sums) const;
 
   const Target& target_;
   kernels::LossFunction loss_;

@@ -58,7 +58,8 @@ void CpuObjective::add_part(const kernels::Rows& part, const Weights& weights, W
   for (size_t first = 0; first < part.count; first += tile) {
     const kernels::Rows rows = part.slice(first, std::min(tile, part.count - first));
     worker.pass.forward(shape, weights.view(), rows, scores);
-    sums.cost += worker.pass.backward(shape, weights.view(), loss_, rows, scores, sums.gradient.table(), scratch(worker.costs, tile));
+    sums.cost += worker.pass.backward(shape, weights.view(), loss_, rows, scores, sums.gradient.table(),
+                                      scratch(worker.costs, tile));
   }
   sums.weight += total_weight(part);
   sums.rows_in_floats += part.count;

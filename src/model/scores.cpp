@@ -40,13 +40,17 @@ void ModelPass::forward(const Shape& shape, kernels::Table<const float> weights,
 }
 
 double ModelPass::backward(const Shape& shape, kernels::Table<const float> weights, const kernels::LossFunction& loss,
-                         const kernels::Rows& rows, const float* scores, kernels::Table<float> gradient, float* row_costs) {
+                           const kernels::Rows& rows, const float* scores, kernels::Table<float> gradient,
+                           float* row_costs) {
   if (shape.kind == ModelKind::kMlp) {
     network_.backward(weights, loss, rows, 0);
     for (size_t l = 0; const Layer& layer : network_.layers())
       network_.gradient(l++, 0, layer.inputs, rows, kernels::Result::kIsAdded, gradient.dense + layer.offset);
-    if (rows.starts != nullptr) kernels::accumulate(sparse_part(rows), network_.slopes(0, rows.count).values, gradient); return kernels::costs_and_slopes(loss, rows, scores, row_costs, nullptr); }
-const double cost = kernels::costs_and_slopes(loss, rows, scores, row_costs, scratch(slopes_, rows.count * shape.score_width()));
+    if (rows.starts != nullptr) kernels::accumulate(sparse_part(rows), network_.slopes(0, rows.count).values, gradient);
+    return kernels::costs_and_slopes(loss, rows, scores, row_costs, nullptr);
+  }
+  const double cost =
+      kernels::costs_and_slopes(loss, rows, scores, row_costs, scratch(slopes_, rows.count * shape.score_width()));
   if (shape.kind == ModelKind::kFm) {
     kernels::accumulate_factors(rows, weights, shape.factors(), shape.score_width(), slopes_.data(),
                                 factor_sums_.data(), gradient);
@@ -56,8 +60,9 @@ const double cost = kernels::costs_and_slopes(loss, rows, scores, row_costs, scr
                       gradient.dense);
     kernels::accumulate(sparse_part(rows), slopes_.data(), gradient);
   } else {
-    kernels::accumulate(rows, slopes_.data(), gradient); }
-return cost;
+    kernels::accumulate(rows, slopes_.data(), gradient);
+  }
+  return cost;
 }
 
 void score(const Shape& shape, kernels::Table<const float> weights, const kernels::Rows& rows, float* scores) {

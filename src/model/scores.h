@@ -21,8 +21,9 @@ class ModelPass {
   void forward(const Shape& shape, kernels::Table<const float> weights, const kernels::Rows& rows, float* scores);
   /// Adds the weighted gradient of the loss, for the rows that forward() has just scored. With room for `row_costs`, it
   /// also returns their weighted sum.
-double backward(const Shape& shape, kernels::Table<const float> weights, const kernels::LossFunction& loss,
-                const kernels::Rows& rows, const float* scores, kernels::Table<float> gradient, float* row_costs = nullptr);
+  double backward(const Shape& shape, kernels::Table<const float> weights, const kernels::LossFunction& loss,
+                  const kernels::Rows& rows, const float* scores, kernels::Table<float> gradient,
+                  float* row_costs = nullptr);
 
  private:
   bool multiplies_matrices(const Shape& shape) const {

@@ -102,7 +102,7 @@ void Descent::learn(const kernels::Rows& rows, float* scores) {
     }
     done += part.count;
     if (pending_ == settings_.batch_size) finish_step();
- count_rows(part.count);
+    count_rows(part.count);
   }
 }
 
@@ -128,7 +128,7 @@ void Descent::score(const kernels::Rows& rows, float* scores) {
 
 void Descent::learn_row_by_row(const kernels::Rows& rows, float* scores) {
   if (shape_.score_width() > 1) return learn_classes_row_by_row(rows, scores);
-if (shape_.is_linear()) return kernels::descend(updater(), settings_.loss, rows, scores);
+  if (shape_.is_linear()) return kernels::descend(updater(), settings_.loss, rows, scores);
   factor_fields_.resize(2 * kernels::kFactorFields * shape_.width, 0);
   kernels::descend_factors(updater(), shape_.factors(), settings_.loss, rows, scores,
                            scratch(factor_sums_, shape_.width), factor_fields_.data());
@@ -226,7 +226,6 @@ void Descent::count_rows(uint64_t rows) {
 }
 
 void Descent::blend_into(Weights& average, float share) const {
-
   float* mean = average.values.data();
   const size_t dense_size = shape_.dense_size();
   for (size_t i = 0; i < dense_size; ++i) mean[i] += share * (dense_[i] - mean[i]);

@@ -85,7 +85,9 @@ class Descent {
   }
 
  private:
-  bool is_fused() const { return settings_.batch_size == 1 && (shape_.is_linear() || shape_.score_width() == 1) && !is_network(); }
+  bool is_fused() const {
+    return settings_.batch_size == 1 && (shape_.is_linear() || shape_.score_width() == 1) && !is_network();
+  }
   bool is_network() const { return shape_.kind == ModelKind::kMlp; }
   bool keeps_gradient() const { return !is_fused() && !is_network(); }
   size_t planes() const { return settings_.rule.planes(); }
@@ -95,10 +97,10 @@ class Descent {
 
   void learn_row_by_row(const kernels::Rows& rows, float* scores);
   void learn_classes_row_by_row(const kernels::Rows& rows, float* scores);
-void learn_within_step(const kernels::Rows& rows, float* scores);
+  void learn_within_step(const kernels::Rows& rows, float* scores);
   uint64_t epoch_end() const;
-  
- void blend_into(Weights& average, float share) const;
+
+  void blend_into(Weights& average, float share) const;
   Weights collect(bool averaged) const;
   void multiply_weight(float* weight, size_t plane_size, float factor) const;
   float multiply(float* cell, size_t plane_size, float factor, float limit) const;
@@ -118,7 +120,7 @@ void learn_within_step(const kernels::Rows& rows, float* scores);
   uint64_t pending_ = 0;  // rows in the gradient
   ModelPass pass_;
   Buffer<float> slopes_;
-Buffer<float> factor_sums_;
+  Buffer<float> factor_sums_;
   Buffer<float> factor_fields_;
   Buffer<float> saved_cells_;
   NetworkSteps network_;

@@ -21,7 +21,7 @@ struct SecondMoments {
   Shape shape;
   std::vector<Square> dense;     ///< They cover all dense columns, or none.
   std::vector<double> diagonal;  ///< For the dense columns, then the slots.
-  double row_squares = 0;  ///< The mean of |x|^2.
+  double row_squares = 0;        ///< The mean of |x|^2.
 
   SecondMoments(const Dataset& sample, Shape of_shape);
 };
@@ -36,8 +36,6 @@ class Preconditioner {
   void apply(std::span<float> vector) const;
 
  private:
-  
-
   Shape shape_;
   std::vector<SecondMoments::Square> cholesky_;
   std::vector<float> inverse_diagonal_;

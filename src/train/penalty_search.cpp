@@ -89,8 +89,8 @@ class Path {
   struct Trial {
     double cost = 0;
     Predictions held_out;
- Weights weights;  ///< Empty unless they are a good start for all rows.
-};
+    Weights weights;  ///< Empty unless they are a good start for all rows.
+  };
 
   Path(Session& session, const Problem& problem)
       : session_(session),
@@ -126,8 +126,10 @@ class Path {
     Trial trial;
     for (const Predictions& part : parts) trial.held_out.append(part);
     trial.cost = trial.held_out.mean_cost(target.loss_function(), target.has_classes() ? kLargestLogLoss : INFINITY);
-    if (renumbering_.empty() && 2 * train_rows() > static_cast<double>(problem_.rows())) trial.weights = fits_[0]->weights();
-    session_.report(0, std::nullopt); return trial;
+    if (renumbering_.empty() && 2 * train_rows() > static_cast<double>(problem_.rows()))
+      trial.weights = fits_[0]->weights();
+    session_.report(0, std::nullopt);
+    return trial;
   }
 
  private:
@@ -177,7 +179,6 @@ class Path {
 
 /// Walks from the first penalty by factors of 3 for as long as the held-out cost falls. Returns the best penalty.
 double walk(Path& path, double first, Path::Trial& best) {
-  
   constexpr int kFarthest = 16;
   constexpr double kWorthwhile = 1e-4;
   std::map<int, double> costs = {{0, best.cost}};
@@ -258,7 +259,7 @@ Tuning search_penalty(Session& session, Problem& problem, bool may_rescale) {
   // The same prior weighs less against more rows.
   if (!is_given) tuning.penalty.l2 = two_digits(l2 * path->train_rows() / rows);
   tuning.held_out = std::move(best.held_out);
- if (!best.weights.values.empty()) tuning.nearby = std::move(best.weights);
+  if (!best.weights.values.empty()) tuning.nearby = std::move(best.weights);
   return tuning;
 }
 

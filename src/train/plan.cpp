@@ -78,7 +78,7 @@ Plan make_plan(Session& session, Problem& problem, const ModelData* known) {
   // The search's predictions speak for the optimum, which only L-BFGS reaches, and only if it may run to the end.
   if (!plan.uses_lbfgs || options.passes) plan.tuning.held_out = {};
   if (!finishes) plan.tuning.nearby.reset();
-if (!plan.descends) return plan;
+  if (!plan.descends) return plan;
 
   plan.rate = options.rate.value_or(0);
   if (!options.rate) {

@@ -102,7 +102,8 @@ class StoredRun {
 
   void start_lbfgs(Weights start) {
     start.extend(problem_.shape().slots);
-    lbfgs_ = std::make_unique<Lbfgs>(std::move(start), plan_.tuning.penalty, lbfgs_tolerance(options_, problem_, plan_));
+    lbfgs_ =
+        std::make_unique<Lbfgs>(std::move(start), plan_.tuning.penalty, lbfgs_tolerance(options_, problem_, plan_));
     descent_.reset();
     phase_ = Phase::kLbfgs;
   }
@@ -122,7 +123,8 @@ class StoredRun {
       stop_reason_ =
           options_.passes ? fmt::format("made the {} asked for", counted(pass_, "pass")) : "learned each new row once";
       phase_ = Phase::kDone;
-      if (plan_.uses_lbfgs) start_lbfgs(plan_.tuning.nearby ? *std::exchange(plan_.tuning.nearby, {}) : descent_->result());
+      if (plan_.uses_lbfgs)
+        start_lbfgs(plan_.tuning.nearby ? *std::exchange(plan_.tuning.nearby, {}) : descent_->result());
       return;
     }
     const uint64_t most_passes =
@@ -332,7 +334,7 @@ class StoredRun {
     archive(plan_, phase_, has_best);
     expect_well_formed(phase_ < Phase::kDone && plan_.held_out <= problem_.survey().sample.size());
     plan_.check(problem_.target().loss_function(), phase_ == Phase::kLbfgs);
- expect_well_formed(!plan_.tuning.nearby || plan_.tuning.nearby->shape == problem_.shape());
+    expect_well_formed(!plan_.tuning.nearby || plan_.tuning.nearby->shape == problem_.shape());
     problem_.set_scaling(plan_.tuning.scaling);
     build();
     if (has_best && descent_) best_descent_ = std::make_unique<Descent>(*descent_);
