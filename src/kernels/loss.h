@@ -14,7 +14,7 @@ struct LossFunction {
   float parameter = 0;     ///< Huber's delta, or the quantile.
   float rounding = 1e-9F;  ///< The width over which the corner of hinge and quantile loss is rounded off.
 
-  size_t width() const { return outputs == 1 ? 1 : (outputs + kLanes - 1) / kLanes * kLanes; }
+  size_t width() const { return width_for(outputs); }
 };
 
 // `scores` has loss.width() floats a row. All arrays must lie in Buffers.

@@ -8,6 +8,14 @@ namespace schuss::kernels {
 
 /// Dense rows and rows of scores are padded to a multiple of this many floats.
 inline constexpr size_t kLanes = 8;
+/// Floats in a row of scores. Many classes get up to an eighth to spare, so that a stream which meets them one by one
+/// widens its table in linear time. The odd vector keeps rows from sharing their sets of the cache.
+constexpr size_t width_for(size_t outputs) {
+  if (outputs <= kLanes) return outputs == 1 ? 1 : kLanes;
+  size_t step = kLanes;
+  while (16 * step < outputs - kLanes) step *= 2;
+  return kLanes + (outputs - kLanes + step - 1) / step * step;
+}
 /// Kernels fetch weights this many sparse entries ahead, so `slots` must be readable that far past its end.
 inline constexpr size_t kLookAhead = 96;
 

@@ -38,7 +38,7 @@ struct Shape {
 
   bool is_linear() const { return kind == ModelKind::kLinear; }
   /// Floats in a row of scores.
-  size_t score_width() const { return is_linear() ? width : outputs == 1 ? 1 : round_up(outputs, kernels::kLanes); }
+  size_t score_width() const { return is_linear() ? width : kernels::width_for(outputs); }
   size_t factor_block() const { return 2 * round_up(rank + 1, kernels::kLanes); }
 
   kernels::Factors factors() const { return {rank, factor_block() / 2}; }
@@ -47,7 +47,7 @@ struct Shape {
   Layer layer(size_t index) const {
     Layer layer{0, columns, width};
     for (size_t i = 1; i <= index; ++i)
-      layer = {layer.end(), layer.width + 1, round_up(i < hidden.size() ? hidden[i] : outputs, kernels::kLanes)};
+      layer = {layer.end(), layer.width + 1, round_up(i < hidden.size() ? hidden[i] : kernels::width_for(outputs), kernels::kLanes)};
     return layer;
   }
   Layer last_layer() const { return layer(hidden.size()); }
@@ -63,7 +63,7 @@ struct Shape {
   Shape with_outputs(size_t count) const {
     Shape shape = *this;
     if (is_linear()) {
-      shape.width = count == 1 ? 1 : round_up(count, kernels::kLanes);
+      shape.width = kernels::width_for(count);
       return shape;
     }
     shape.outputs = count;

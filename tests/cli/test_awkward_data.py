@@ -167,3 +167,19 @@ def test_ill_conditioned_columns_are_solved(schuss):
 def test_a_handful_of_rows(schuss, rows, labels, mode):
     assert fit(schuss, numeric(amounts(rows)[0], (labels * 5)[:rows]), *mode)["rows"] == rows
     assert "nan" not in schuss.run("predict", "model", "data.csv").stdout
+
+
+@pytest.mark.parametrize("mode", [("--stream",), ("--passes", 1)])
+def test_one_pass_learns_hundreds_of_classes_from_a_few_rows_of_each(schuss, mode):
+    """Each class has 30 words of its own, of which a row has 4 beside 12 common ones."""
+    random = np.random.default_rng(0)
+
+    def rows(count):
+        for label in random.integers(0, 200, count):
+            words = {*(100 + 30 * label + random.integers(0, 30, 4)), *random.integers(1, 100, 12)}
+            yield f"{label} " + " ".join(f"{word}:1" for word in sorted(words)) + "\n"
+
+    schuss.train(schuss.write("data.svm", "".join(rows(8000))), "--loss", "softmax", *mode)
+    result = schuss.evaluate(schuss.write("test.svm", "".join(rows(500))))
+    assert result["accuracy"] > 0.95
+    assert result["log_loss"] < np.log(200) / 3

@@ -9,7 +9,7 @@ namespace schuss::test {
 namespace {
 
 RowRecipe draw_recipe() {
-  const size_t outputs = *between(0, 1) == 0 ? 1 : *between(2, 11);
+  const size_t outputs = *between(0, 1) == 0 ? 1 : *between(0, 7) > 0 ? *between(2, 27) : *between(60, 160);
   return {.loss = {.kind = outputs == 1 ? Loss::kSquared : Loss::kSoftmax, .outputs = outputs},
           .count = *between(1, 20),
           .columns = *between(1, 20),

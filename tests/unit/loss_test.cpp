@@ -1,9 +1,11 @@
 #include "kernels/loss.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "instruction_sets.h"
+#include "kernels/softmax.h"
 #include "random_rows.h"
 #include "reference.h"
 
@@ -16,7 +18,8 @@ constexpr auto kEveryLoss = std::to_array<kernels::LossFunction>({
     {.kind = Loss::kSoftmax, .outputs = 2},
     {.kind = Loss::kSoftmax, .outputs = 8},
     {.kind = Loss::kSoftmax, .outputs = 11},
-    {.kind = Loss::kHinge},
+    {.kind = Loss::kSoftmax, .outputs = 140},
+{.kind = Loss::kHinge},
     {.kind = Loss::kHinge, .rounding = 0.5F},
     {.kind = Loss::kHuber, .parameter = 1.35F},
     {.kind = Loss::kQuantile, .parameter = 0.9F},
@@ -79,6 +82,31 @@ TEST_P(Losses, SlopesAreFiniteDifferencesOfTheDefinition) {
       }
     }
   });
+}
+
+TEST_P(Losses, ALogisticSlopeKeepsItsDigitsFarIntoTheTail) {
+  constexpr size_t kRows = 8000;
+  Buffer<float> scores(kRows);
+  for (size_t r = 0; r < kRows; ++r) scores[r] = -40 + 0.01F * static_cast<float>(r);
+  const Buffer<float> labels = zeros<float>(kRows);
+  Buffer<float> slopes(kRows);
+  kernels::slopes({.kind = Loss::kLogistic}, {.count = kRows, .labels = labels.data()}, scores.data(), slopes.data());
+  for (size_t r = 0; r < kRows; ++r) ASSERT_NEAR(slopes[r] * (1 + std::exp(-double{scores[r]})), 1, 4e-7) << scores[r];
+}
+
+TEST_P(Losses, ProbabilitiesAreTheSoftmaxOfTheScores) {
+  for (const size_t classes : {2, 8, 11, 140}) {
+    const ScoredRows scored({.kind = Loss::kSoftmax, .outputs = classes}, 30, /*weighted=*/false);
+    for (size_t r = 0; r < scored.batch.count; ++r) {
+      const std::span<const float> scores(&scored.scores[r * scored.width], classes);
+      Doubles probabilities(classes);
+      kernels::softmax(scores.data(), probabilities);
+      double sum = 0;
+      for (const double score : scores) sum += std::exp(score);
+      for (size_t k = 0; k < classes; ++k) ASSERT_NEAR(probabilities[k] * sum / std::exp(double{scores[k]}), 1, 1e-5);
+      ASSERT_EQ(kernels::likeliest(scores.data(), classes), std::ranges::max_element(scores) - scores.begin());
+    }
+  }
 }
 
 TEST_P(Losses, AScoreThatIsNotFiniteShowsInTheSum) {
