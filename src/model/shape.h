@@ -47,7 +47,8 @@ struct Shape {
   Layer layer(size_t index) const {
     Layer layer{0, columns, width};
     for (size_t i = 1; i <= index; ++i)
-      layer = {layer.end(), layer.width + 1, round_up(i < hidden.size() ? hidden[i] : kernels::width_for(outputs), kernels::kLanes)};
+      layer = {layer.end(), layer.width + 1,
+               round_up(i < hidden.size() ? hidden[i] : kernels::width_for(outputs), kernels::kLanes)};
     return layer;
   }
   Layer last_layer() const { return layer(hidden.size()); }

@@ -114,17 +114,23 @@ void StreamModel::restart_drift(uint64_t idle_rows) {
 
 void StreamModel::learn(Records records, const Audience& audience) {
   descent_->extend(model_.vocabulary->slots(), model_.vocabulary->own_slots());
+  const auto show_new_classes = [&] {
+    if (classes().size() < model_.target.classes.size())
+      predictions_.show_classes(model_.target.classes, options_.positive);
+  };
   while (!records.empty()) {
     size_t count = next_stretch(records);
     Audience hearing = audience;
     if (count == 0) {  // its prediction must not give away that its class is new
       if (audience.each != nullptr) predict(records.first(1), *std::exchange(hearing.each, nullptr));
       while (records.front()[layout_.label()] >= coding_.class_of_code.size()) add_next_label(audience.history);
+      if (audience.each != nullptr) show_new_classes();
       count = std::min<size_t>(next_stretch(records), 1);
     }
     learn_stretch(records.first(count), hearing);
     records = records.subspan(count);
   }
+  show_new_classes();
 }
 
 /// How many of the records can be learned under the present coding.
@@ -158,7 +164,7 @@ void StreamModel::add_next_label(StreamHistory* history) {
     if (found >= 2 && options_.update != Update::kPlain)
       descent_->shift_intercept(-std::log(static_cast<float>(found)) - kRarity, found);
     model_.weights = Weights(descent_->shape().without_slots());
-    predictions_.show_classes(target.classes, options_.positive);
+
     if (drift_ && target.loss == Loss::kSoftmax) restart_drift();
   }
   weigh_classes(target, options_, {}, false, coding_);

@@ -209,7 +209,7 @@ void Descent::gain_confidence(Weights& root_squares) {
 
 uint64_t Descent::epoch_end() const {
   const uint64_t fewest_rows = std::max<uint64_t>(settings_.epoch_rows, settings_.loss.outputs);  // one of each class
- return end_of_epoch(epoch_start_, fewest_rows, shape_.slots > 1 || is_network());
+  return end_of_epoch(epoch_start_, fewest_rows, shape_.slots > 1 || is_network());
 }
 
 float Descent::count_step(uint64_t rows) {

@@ -19,7 +19,7 @@ constexpr auto kEveryLoss = std::to_array<kernels::LossFunction>({
     {.kind = Loss::kSoftmax, .outputs = 8},
     {.kind = Loss::kSoftmax, .outputs = 11},
     {.kind = Loss::kSoftmax, .outputs = 140},
-{.kind = Loss::kHinge},
+    {.kind = Loss::kHinge},
     {.kind = Loss::kHinge, .rounding = 0.5F},
     {.kind = Loss::kHuber, .parameter = 1.35F},
     {.kind = Loss::kQuantile, .parameter = 0.9F},
