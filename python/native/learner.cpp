@@ -24,8 +24,9 @@ class RowMaker {
     PyObject* value = nullptr;
     for (Py_ssize_t position = 0; PyDict_Next(mapping.ptr(), &position, &key, &value) != 0;) {
       if (PyFloat_CheckExact(value) && PyUnicode_CheckExact(key) && PyUnicode_IS_COMPACT_ASCII(key)) [[likely]] {
-        const std::string_view name(static_cast<const char*>(PyUnicode_DATA(key)), PyUnicode_GET_LENGTH(key));
-        cells_.push_back({name, PyFloat_AS_DOUBLE(value)});
+        Cell& cell = cells_.emplace_back();
+        cell.name = {static_cast<const char*>(PyUnicode_DATA(key)), static_cast<size_t>(PyUnicode_GET_LENGTH(key))};
+        cell.number = PyFloat_AS_DOUBLE(value);
       } else {
         add(spelled(key), value);
       }

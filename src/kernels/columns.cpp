@@ -27,7 +27,14 @@ void standardise_kernel(Records records, const ColumnTransform& shared, std::spa
   const ColumnTransform t = shared;  // a copy, which the stores below cannot alias
   const Floats d;
   const size_t filled = (t.columns + indicators.size() + kLanes) / kLanes * kLanes;
-  for (const uint32_t* record : records) {
+  for (size_t r = 0; r < records.size(); ++r) {
+    // Shuffled records lie anywhere, and another core has last read the rows that they overwrite.
+    constexpr size_t kAhead = 12;
+    const uint32_t* record = records[r];
+    const uint32_t* later = records[HWY_MIN(r + kAhead, records.size() - 1)];
+    for (size_t word = 0; word < HWY_MIN(t.first_word + t.columns, 64) + 15; word += 16)
+      __builtin_prefetch(later + word);
+    for (size_t word = 0; word < HWY_MIN(stride, 64); word += 16) __builtin_prefetch(rows + kAhead * stride + word, 1);
     size_t j = 0;
     for (; j < t.columns; j += hn::Lanes(d)) {
       const FloatVector x = load_numbers(d, record + t.first_word + j);

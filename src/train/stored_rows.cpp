@@ -17,14 +17,31 @@ uint64_t memory_for_rows(const Options& options) {
 
 namespace {
 
-/// Borrowed rows must be those of the matrix, with every index its own slot.
-struct CannotBorrow : std::exception {};
+/// Rows in memory are known before they are parsed, unless the parser leaves one out or gives an index another slot.
+struct NotAsForeseen : std::exception {};
 
-/// For a large sparse matrix in SciPy's usual form.
-std::optional<LentEntries> entries_to_borrow(const Input& input, const Layout& layout) {
+using Batches = std::span<const std::shared_ptr<ArrayBatch>>;
+
+/// Empty unless the input is one large table or matrix in memory.
+Batches batches_in_memory(const Input& input) {
   const auto* table = dynamic_cast<const BatchesInMemory*>(input.origins().front().get());
-  if (table == nullptr || input.origins().size() > 1 || input.head_is_everything()) return std::nullopt;
-  const std::optional<SparseMatrix>& sparse = table->batches().front()->sparse;
+  return table == nullptr || input.origins().size() > 1 || input.head_is_everything() ? Batches() : table->batches();
+}
+
+/// Saves copying the many early rows that the sample would drop again.
+void foresee_sample(Batches batches, const Layout& layout, Surveyor& surveyor) {
+  uint64_t rows = 0;
+  uint64_t entries = 0;
+  for (const std::shared_ptr<ArrayBatch>& batch : batches) {
+    rows += batch->rows;
+    if (batch->sparse) entries += batch->sparse_start(batch->rows) - batch->sparse_start(0);
+  }
+  surveyor.limit_to({}, rows, (rows * layout.fixed_words() + 2 * entries) * sizeof(uint32_t));
+}
+
+/// For a sparse matrix in SciPy's usual form.
+std::optional<LentEntries> entries_to_borrow(const Input& input, const ArrayBatch& batch, const Layout& layout) {
+  const std::optional<SparseMatrix>& sparse = batch.sparse;
   if (!sparse || sparse->starts.type != NumberType::kInt32 || sparse->indices.type != NumberType::kInt32)
     return std::nullopt;
   const std::optional<kernels::ForeignColumn> values = Array::of(sparse->values).floats(0);
@@ -36,8 +53,10 @@ std::optional<LentEntries> entries_to_borrow(const Input& input, const Layout& l
       input.origins().front());
 }
 
-StoredRows try_storing(Session& session, Input& input, const ModelData* known, Reading& reading, bool may_borrow) {
+StoredRows try_storing(Session& session, Input& input, const ModelData* known, Reading& reading, Batches foreseen) {
   const Options& options = session.options();
+  // Descent makes its features anew in each pass, and can make them from the user's matrix as quickly as from a copy.
+  const bool only_descends = options.passes && options.method != Method::kBatch && options.method != Method::kLbfgs;
   const uint64_t count = options.shards.value_or(1);
   StoredRows stored;
   std::vector<RowStore> shards;
@@ -46,10 +65,9 @@ StoredRows try_storing(Session& session, Input& input, const ModelData* known, R
     stored.surveyor->prepare(block.records, ticket.slot);
   };
   const auto consume = [&](const Block& block, Ticket ticket) {
+    if (!foreseen.empty() && block.records.size() != block.lines) throw NotAsForeseen();
+    if (shards[0].lent() != nullptr && reading.vocabulary->names().size() > 0) throw NotAsForeseen();
     if (count == 1) {
-      if (shards[0].lent() != nullptr &&
-          (block.records.size() != block.lines || reading.vocabulary->names().size() > 0))
-        throw CannotBorrow();
       shards[0].add(block.records);
     } else {
       const auto& hands = dealer.deal(block.records);
@@ -62,13 +80,16 @@ StoredRows try_storing(Session& session, Input& input, const ModelData* known, R
     shards.clear();
     for (uint64_t shard = 0; shard < count; ++shard)
       shards.emplace_back(reading.schema.layout(), memory_for_rows(options) / count, Hand{shard, count});
-    if (std::optional<LentEntries> lent = may_borrow ? entries_to_borrow(input, reading.schema.layout()) : std::nullopt)
-      shards[0].borrow(std::move(*lent));
+    if (!foreseen.empty() && only_descends && count == 1) {
+      if (std::optional<LentEntries> lent = entries_to_borrow(input, *foreseen.front(), reading.schema.layout()))
+        shards[0].borrow(std::move(*lent));
+    }
     dealer = Dealer(count, 0);
     Surveyor::Limits limits = kStoredSample;
     limits.samples_sizes = count == 1;
     stored.surveyor =
         std::make_unique<Surveyor>(reading.schema, session.seed(), limits, pipeline_depth(session.pool()));
+    foresee_sample(foreseen, reading.schema.layout(), *stored.surveyor);
     return Reader::Stages{prepare, consume};
   });
 
@@ -90,14 +111,11 @@ StoredRows try_storing(Session& session, Input& input, const ModelData* known, R
 }  // namespace
 
 StoredRows store_rows(Session& session, Input& input, const ModelData* known, Reading& reading) {
-  const Options& options = session.options();
   try {
-    // Descent makes its features anew in each pass, and can make them from the user's matrix as quickly as from a copy.
-    const bool only_descends = options.passes && options.method != Method::kBatch && options.method != Method::kLbfgs;
-    return try_storing(session, input, known, reading, only_descends && options.shards.value_or(1) == 1);
-  } catch (const CannotBorrow&) {
+    return try_storing(session, input, known, reading, batches_in_memory(input));
+  } catch (const NotAsForeseen&) {
     input.rewind();
-    return try_storing(session, input, known, reading, false);
+    return try_storing(session, input, known, reading, {});
   }
 }
 
