@@ -50,10 +50,8 @@ void shorten_a_list(std::string& bytes, Random& random) {
 }
 
 }  // namespace
-}  // namespace schuss::fuzz
 
 extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
-  using namespace schuss::fuzz;
   std::signal(SIGXCPU, [](int) { std::raise(SIGUSR1); });  // at which libFuzzer ends well, after its current input
   for (const std::string& argument : std::vector<std::string>(*argv, *argv + *argc)) {
     const std::string value = argument.substr(argument.find('=') + 1);
@@ -66,7 +64,6 @@ extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using namespace schuss::fuzz;
   if (size == 0) return -1;
   const Case input = Case::from_bytes({reinterpret_cast<const char*>(data), size});
   attempt([&] { chosen().run(input); });
@@ -74,8 +71,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 }
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned seed) {
-  using namespace schuss::fuzz;
-  schuss::Random random(seed, 0);
+  Random random(seed, 0);
   if (!chosen().is_stored || size < 2 || random.below(8) == 0) return LLVMFuzzerMutate(data, size, most);
   if (random.below(4) > 0) {  // in place, since the fields after a change of length would all be refused
     const size_t first = random.below(size);
@@ -87,4 +83,6 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t mos
   shorten_a_list(input.parts[random.below(input.parts.size())], random);
   return input.to_bytes().copy(reinterpret_cast<char*>(data), most);
 }
+
+}  // namespace schuss::fuzz
 // NOLINTEND(readability-identifier-naming)

@@ -48,7 +48,7 @@ void run_requests(const Case& input) {
   JsonRows feedback_rows([](std::string_view) { return false; });
   std::string id;
   std::string answer;
-  const OnPrediction write = [&](const Prediction& prediction) { json.begin(prediction, answer); };
+  const OnPrediction write = [&](const Prediction& prediction) { json.begin(prediction, prediction.classes, answer); };
   for (const std::string& part : input.parts) {
     const char request = part.empty() ? 'l' : part[0];
     std::string text = part.substr(part.empty() ? 0 : 1);
