@@ -27,7 +27,7 @@ void tell(std::string_view lines) { std::fputs(printable_lines(lines).c_str(), s
 void warn(std::string_view text) { tell(fmt::format("warning: {}\n", text)); }
 
 void warn_of_skipped(const RowsLeftOut& left_out) {
-  if (const auto warning = left_out.warning()) warn(*warning);
+  for (const std::string& warning : left_out.warnings()) warn(warning);
 }
 
 /// Set by Ctrl-C and by SIGTERM. A second Ctrl-C ends the process at once. Supervisors repeat SIGTERM without meaning

@@ -21,9 +21,11 @@ struct RowsLeftOut {
   uint64_t unlabelled = 0;
   uint64_t skipped = 0;
   std::string first_skipped;  ///< Where and why.
+  /// Warnings of what else did not count: lines under a table, or levels that the model does not know.
+  std::vector<std::string> doubts;
 
-  /// For the user, if any row was skipped. `row` is what to call one.
-  std::optional<std::string> warning(std::string_view row = "bad row") const;
+  /// For the user: those, and one if any row was skipped. `row` is what to call one.
+  std::vector<std::string> warnings(std::string_view row = "bad row") const;
 };
 
 struct Evaluation {

@@ -39,7 +39,7 @@ void bind_results(nb::module_& module) {
         for (const std::string& warning : summary.warnings) warnings.append(text_of(warning));
         return warnings;
       });
-  bind_result<Evaluation>(module, "Evaluation");
+  bind_result<Evaluation>(module, "Evaluation").def_ro("left_out", &Evaluation::left_out);
   bind_result<LearningCurve>(module, "LearningCurve");
   bind_result<Comparison>(module, "Comparison");
   bind_result<Leaderboard>(module, "Leaderboard").def("summary", [](const Leaderboard& board) {
@@ -50,7 +50,7 @@ void bind_results(nb::module_& module) {
       .def("text", [](const Inspection& result) { return text_of(to_text(result, 40)); });
   nb::class_<RowsLeftOut>(module, "RowsLeftOut").def("warnings", [](const RowsLeftOut& left_out) {
     nb::list warnings;
-    if (const auto warning = left_out.warning()) warnings.append(text_of(*warning));
+    for (const std::string& warning : left_out.warnings()) warnings.append(text_of(warning));
     return warnings;
   });
 }

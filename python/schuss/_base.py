@@ -197,4 +197,6 @@ class Estimator(ModelHolder):
         rows = to_rows(X, targets, as_sparse=snapshot.is_sparse, targets_of=self._targets)
         self._check_width(rows, snapshot.width)
         options = make_options(self._reading_keywords(rows))
-        return Result(supervise(lambda watch: snapshot.model.evaluate(watch.guard(rows.data), options), rows.errands))
+        evaluation = supervise(lambda watch: snapshot.model.evaluate(watch.guard(rows.data), options), rows.errands)
+        warn(evaluation.left_out.warnings())
+        return Result(evaluation)

@@ -11,6 +11,7 @@
 #include "metrics/scorecard.h"
 #include "schuss/schuss.h"
 #include "train/label_gate.h"
+#include "train/level_doubts.h"
 #include "train/model_file.h"
 
 namespace schuss {
@@ -72,12 +73,14 @@ ModelDescription Model::describe() const { return data_->describe(); }
 
 Inspection Model::inspect() const { return inspect_model(*data_); }
 
-void score_rows(const ModelData& model, const Options& options, ThreadPool& pool, Scorecard& scorecard,
-                const std::function<void(Reader&, const Reader::Stages&)>& read) {
+std::vector<std::string> score_rows(const ModelData& model, const Options& options, ThreadPool& pool,
+                                    Scorecard& scorecard,
+                                    const std::function<void(Reader&, const Reader::Stages&)>& read) {
   Vocabulary labels = Vocabulary::for_labels();
   LabelCoding coding;
   const Featuriser featuriser{model.schema.layout(), model.scales, model.target, coding};
   std::vector<Scored> parts(pipeline_depth(pool));
+  UnseenLevels unseen(model);
   const size_t most_rows = most_rows_at_once(model);
   const auto piece_from = [&](const Block& block, size_t first) {
     return Records(block.records).subspan(first, std::min(most_rows, block.records.size() - first));
@@ -89,6 +92,7 @@ void score_rows(const ModelData& model, const Options& options, ThreadPool& pool
   const auto consume = [&](const Block& block, Ticket ticket) {
     Scored& part = parts[ticket.slot];
     code_classes(model.target, labels.names(), coding);
+    unseen.add(block.records);
     for (size_t first = 0; first < block.records.size(); first += most_rows) {
       const Records records = piece_from(block, first);
       // Rows with a bad label have been left out since.
@@ -99,6 +103,7 @@ void score_rows(const ModelData& model, const Options& options, ThreadPool& pool
   };
   Reader reader(model.schema, std::as_const(*model.vocabulary), labels, Purpose::kEvaluate, options.skip_bad_rows);
   read(reader, {prepare, consume, gate_for_known_classes(model.target.classes)});
+  return unseen.warnings();
 }
 
 Evaluation evaluation_of(Scorecard& scorecard, const RowsLeftOut& left_out, std::string_view input_name) {
@@ -116,11 +121,11 @@ Evaluation Model::evaluate(const Data& data, const Options& options) const {
   Input input(data, options, nullptr, &ready->schema);
   Scorecard scorecard(ready->target);
   RowsLeftOut left_out;
-  score_rows(*ready, options, pool, scorecard, [&](Reader& reader, const Reader::Stages& stages) {
+  const auto unseen = score_rows(*ready, options, pool, scorecard, [&](Reader& reader, const Reader::Stages& stages) {
     reader.read(input, pool, stages);
     left_out = reader.left_out();
   });
-  return evaluation_of(scorecard, left_out, input.name());
+  return evaluation_of(scorecard, with_doubts(left_out, unseen), input.name());
 }
 
 RowsLeftOut Model::predict(const Data& data, const std::function<void(std::string_view)>& write,
@@ -146,8 +151,10 @@ RowsLeftOut Model::predict(const Data& data, const std::function<void(std::strin
   const auto prepare = [&](const Chunk&, const Block& block, Ticket ticket) {
     if (block.records.size() <= most_rows) format(block, scratches[ticket.worker], texts[ticket.slot]);
   };
+  UnseenLevels unseen(model);
   const auto consume = [&](const Block& block, Ticket ticket) {
     Buffer<char>& text = texts[ticket.slot];
+    unseen.add(block.records);
     if (ticket.index == 0) write(csv.header());
     if (block.records.size() <= most_rows) return write({text.data(), text.size()});
     Scored scored;
@@ -158,7 +165,7 @@ RowsLeftOut Model::predict(const Data& data, const std::function<void(std::strin
   };
   Reader reader(model.schema, std::as_const(*model.vocabulary), labels, Purpose::kPredict, options.skip_bad_rows);
   reader.read(input, pool, {.prepare = prepare, .consume = consume});
-  return reader.left_out();
+  return with_doubts(reader.left_out(), unseen.warnings());
 }
 
 }  // namespace schuss

@@ -7,6 +7,7 @@
 #include "api/scoring.h"
 #include "features/answers.h"
 #include "formats/reader.h"
+#include "train/level_doubts.h"
 
 namespace schuss {
 namespace {
@@ -121,7 +122,9 @@ RowsLeftOut Predictor::predict(const Data& data, Quantity quantity, const Take& 
   const auto answer = [&state, quantity, this](const Chunk&, const Block& block, Ticket ticket) {
     state.answer(block, quantity, width(quantity), state.scratches[ticket.worker], state.answers[ticket.slot]);
   };
-  const auto give = [&](const Block&, Ticket ticket) {
+  UnseenLevels unseen(*state.model);
+  const auto give = [&](const Block& block, Ticket ticket) {
+    unseen.add(block.records);
     const std::span<const double> numbers = state.answers[ticket.slot];
     const size_t known = std::min(numbers_given, numbers.size());
     numbers_given -= known;
@@ -129,7 +132,7 @@ RowsLeftOut Predictor::predict(const Data& data, Quantity quantity, const Take& 
   };
   state.reader.restart();
   state.reader.read(input, pool, {.prepare = std::cref(answer), .consume = std::cref(give)});
-  return state.reader.left_out();
+  return with_doubts(state.reader.left_out(), unseen.warnings());
 }
 
 std::vector<double> Predictor::predict(const Data& data, Quantity quantity) {

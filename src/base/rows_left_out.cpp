@@ -5,9 +5,10 @@
 
 namespace schuss {
 
-std::optional<std::string> RowsLeftOut::warning(std::string_view row) const {
-  if (skipped == 0) return std::nullopt;
-  return fmt::format("Skipped {}. The first: {}.", counted(skipped, row), first_skipped);
+std::vector<std::string> RowsLeftOut::warnings(std::string_view row) const {
+  std::vector<std::string> all = doubts;
+  if (skipped > 0) all.push_back(fmt::format("Skipped {}. The first: {}.", counted(skipped, row), first_skipped));
+  return all;
 }
 
 }  // namespace schuss

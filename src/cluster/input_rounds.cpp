@@ -58,9 +58,11 @@ void ScoreRound::map(Site& site, const Emit<Sum>& emit) const {
   const Options given = options.options();
   Sum sum{.target = std::make_unique<Target>(model->target)};
   sum.scorecard = std::make_unique<Scorecard>(*sum.target);
-  score_rows(*model, given, site.pool, *sum.scorecard, [&](Reader& reader, const Reader::Stages& stages) {
-    sum.tally = read_share(*site.share, given, model->schema, reader, stages, site.pool);
-  });
+  const auto unseen =
+      score_rows(*model, given, site.pool, *sum.scorecard, [&](Reader& reader, const Reader::Stages& stages) {
+        sum.tally = read_share(*site.share, given, model->schema, reader, stages, site.pool);
+      });
+  sum.tally.left_out = with_doubts(sum.tally.left_out, unseen);
   emit(std::move(sum));
 }
 

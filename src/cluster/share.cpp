@@ -48,6 +48,7 @@ void ShareTally::add(ShareTally& later) {
   left_out.unlabelled += later.left_out.unlabelled;
   if (left_out.skipped == 0) left_out.first_skipped = later.left_out.first_skipped;
   left_out.skipped += later.left_out.skipped;
+  if (left_out.doubts.empty()) left_out.doubts = later.left_out.doubts;
   if (bad_input.empty()) std::tie(bad_input, is_bad_shape) = std::tie(later.bad_input, later.is_bad_shape);
 
   if (!has_blocks) std::tie(continued_source, first_byte) = std::tie(later.continued_source, later.first_byte);

@@ -43,8 +43,8 @@ struct ShareTally {
   /// Throws BadInput if there was any.
   void check() const;
   void serialize(auto& archive) {
-    archive(rows, left_out.unlabelled, left_out.skipped, left_out.first_skipped, bad_input, is_bad_shape, has_blocks,
-            has_source_start, continued_source, first_byte, lines, is_cut_short);
+    archive(rows, left_out.unlabelled, left_out.skipped, left_out.first_skipped, left_out.doubts, bad_input,
+            is_bad_shape, has_blocks, has_source_start, continued_source, first_byte, lines, is_cut_short);
   }
 };
 

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "formats/cells.h"
+#include "formats/unicode.h"
 
 namespace schuss {
 namespace {
@@ -15,8 +16,12 @@ std::optional<double> value_of(std::string_view spelling) {
   const bool is_long_code =
       spelling.size() > 15 && std::ranges::all_of(spelling, is_digit);  // beyond a double's digits
   if (is_long_code) return std::nullopt;
-  const std::optional<double> value = to_number(spelling);
+  const std::optional<double> value = to_number(usual_spelling(spelling));
   return value || spelling.find(',') == std::string_view::npos ? value : read_number(spelling, ',');
+}
+
+bool is_one_character(std::string_view text) {
+  return std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xc0) != 0x80; }) == 1;
 }
 
 }  // namespace
@@ -24,7 +29,7 @@ std::optional<double> value_of(std::string_view spelling) {
 Classes::Classes(std::span<const std::string> spellings) {
   for (const std::string& spelling : spellings) find_or_add(spelling);
   // In an alphabet, 'a' and 'A' are two classes. Among the answers y, Y, n and N they are not.
-  const bool are_letters = std::ranges::all_of(names_, [](const std::string& name) { return name.size() == 1; });
+  const bool are_letters = std::ranges::all_of(names_, is_one_character);
   if (!are_letters || size() == 2 || size() == spellings.size()) return;
   names_.clear();
   positions_.clear();
@@ -34,7 +39,7 @@ Classes::Classes(std::span<const std::string> spellings) {
 
 std::string Classes::identity(std::string_view spelling) const {
   if (const std::optional<double> value = value_of(spelling)) return fmt::format("{}", *value + 0.0);  // -0 is 0
-  return ignores_case_ ? lower_case(spelling) : std::string(spelling);
+  return ignores_case_ ? folded_spelling(spelling) : usual_spelling(spelling);
 }
 
 std::optional<size_t> Classes::find(std::string_view spelling) const {
@@ -44,7 +49,7 @@ std::optional<size_t> Classes::find(std::string_view spelling) const {
 
 size_t Classes::find_or_add(std::string_view spelling) {
   const auto [entry, is_new] = positions_.emplace(identity(spelling), size());
-  if (is_new) names_.emplace_back(spelling);
+  if (is_new) names_.push_back(has_other_spelling(spelling) ? usual_spelling(spelling) : std::string(spelling));
   return entry->second;
 }
 

@@ -1,11 +1,12 @@
 #include "formats/binding.h"
 
 #include <algorithm>
+#include <numeric>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "formats/unicode.h"
 
 namespace schuss {
 namespace {
@@ -16,7 +17,7 @@ bool is_needed(Role role, Purpose purpose) {
   return role != Role::kIgnored;
 }
 
-/// Letter case counts only where it tells two names apart.
+/// Letter case and the marks between words count only where they tell two names apart.
 std::vector<uint32_t> find_names(const Schema& schema, const std::vector<std::string>& names) {
   std::unordered_map<std::string_view, uint32_t> exact;
   for (uint32_t i = 0; i < names.size(); ++i) exact.emplace(names[i], i);
@@ -26,13 +27,17 @@ std::vector<uint32_t> find_names(const Schema& schema, const std::vector<std::st
     positions.push_back(found == exact.end() ? kAbsent : found->second);
     if (found != exact.end()) exact.erase(found);
   }
-  std::unordered_map<std::string, uint32_t> folded;
-  for (const auto& [name, position] : exact) {
-    if (const auto [entry, is_new] = folded.emplace(lower_case(name), position); !is_new) entry->second = kAbsent;
-  }
-  for (size_t i = 0; i < positions.size() && !folded.empty(); ++i) {
-    if (positions[i] != kAbsent) continue;
-    if (const auto entry = folded.extract(lower_case(schema.columns[i].name))) positions[i] = entry.mapped();
+  for (const auto fold : {folded_spelling, folded_name}) {
+    if (std::ranges::count(positions, kAbsent) == 0) break;
+    std::unordered_map<std::string, uint32_t> folded;
+    for (const auto& [name, position] : exact) {
+      if (const auto [entry, is_new] = folded.emplace(fold(name), position); !is_new) entry->second = kAbsent;
+    }
+    for (size_t i = 0; i < positions.size() && !folded.empty(); ++i) {
+      if (positions[i] != kAbsent) continue;
+      if (const auto entry = folded.extract(fold(schema.columns[i].name))) positions[i] = entry.mapped();
+      if (positions[i] != kAbsent) exact.erase(names[positions[i]]);
+    }
   }
   return positions;
 }
@@ -63,6 +68,7 @@ void check_all_are_used(const std::vector<std::string>& names, const std::vector
   for (const uint32_t position : positions) {
     if (position != kAbsent) used[position] = true;
   }
+  std::fill_n(used.begin(), std::min(index_columns(source), used.size()), true);
   if (const auto extra = std::ranges::find(used, false); extra != used.end()) {
     fail("{} has the column {}, which the earlier data lacks. Give all files the same columns", printable(source.name),
          in_quotes(names[static_cast<size_t>(extra - used.begin())]));
@@ -86,15 +92,47 @@ std::vector<uint32_t> bind_array_positions(const Schema& schema, const Source& s
   return positions;
 }
 
+Binding find_columns(const Schema& schema, const Source& source, Purpose purpose) {
+  // Each chunk that is profiled comes here, so the usual cases build no table of names.
+  if (!source.has_header && !schema.has_header)
+    return {false, width_by_position(schema, source), bind_positions(schema, source, purpose)};
+  if (source.has_header && std::ranges::equal(schema.columns, source.first_record, {}, &Column::name)) {
+    Binding binding{true, schema.columns.size(), std::vector<uint32_t>(schema.columns.size())};
+    std::iota(binding.positions.begin(), binding.positions.end(), 0);
+    return binding;
+  }
+  const std::vector<std::string> names = column_names(source, true);
+  const std::vector<uint32_t> found = find_names(schema, names);
+  size_t named = 0;
+  for (const uint32_t position : found) named += position != kAbsent && !source.first_record[position].empty() ? 1 : 0;
+  // Where the first row alone leaves it open, the training data's own names and habit decide.
+  const bool has_header = source.header_is_certain
+                              ? source.has_header
+                              : 2 * named >= names.size() || (schema.has_header && source.has_header && named > 0);
+  const bool by_name = has_header && (schema.has_header || 2 * named >= names.size());
+  Binding binding{has_header, by_name ? names.size() : width_by_position(schema, source),
+                  by_name ? bind_names(schema, names, source, purpose) : bind_positions(schema, source, purpose)};
+  if (by_name && learns(purpose)) check_all_are_used(names, binding.positions, source);
+  return binding;
+}
+
 }  // namespace
+
+size_t index_columns(const Source& source) {
+  const auto is_unnamed = [](const std::string& name) {
+    return name.empty() || name == "Unnamed: 0" || name.starts_with("Unnamed: 0.") || name == "...1";
+  };
+  return static_cast<size_t>(std::ranges::find_if_not(source.first_record, is_unnamed) - source.first_record.begin());
+}
 
 std::vector<std::string> column_names(const Source& source, bool has_header) {
   std::vector<std::string> names;
-  std::unordered_set<std::string> taken;
+  std::unordered_map<std::string, size_t> uses;
   for (const std::string& cell : source.first_record) {
     const bool is_named = has_header || (source.has_labels_apart && &cell == &source.first_record.back());
-    std::string name = is_named && !cell.empty() ? cell : fmt::format("c{}", names.size() + 1);
-    while (!taken.insert(name).second) name += fmt::format(".{}", names.size() + 1);
+    std::string name = !is_named ? "" : has_other_spelling(cell) ? usual_spelling(cell) : cell;
+    if (name.empty()) name = fmt::format("c{}", names.size() + 1);
+    for (size_t use = ++uses[name]; use > 1; use = ++uses[name]) name += fmt::format(".{}", use);
     names.push_back(std::move(name));
   }
   return names;
@@ -132,19 +170,12 @@ std::vector<uint32_t> bind_arrays(const Schema& schema, const Source& source, Pu
 }
 
 Binding bind(const Schema& schema, const Source& source, Purpose purpose) {
-  const std::vector<std::string> names = column_names(source, true);
-  const std::vector<uint32_t> found = find_names(schema, names);
-  size_t named = 0;
-  for (const uint32_t position : found) named += position != kAbsent && !source.first_record[position].empty() ? 1 : 0;
-  // Where the first row alone leaves it open, the training data's own names and habit decide.
-  const bool has_header = source.header_is_certain
-                              ? source.has_header
-                              : 2 * named >= names.size() || (schema.has_header && source.has_header && named > 0);
-  const bool by_name = has_header && (schema.has_header || 2 * named >= names.size());
-  Binding binding{has_header, by_name ? names.size() : width_by_position(schema, source),
-                  by_name ? bind_names(schema, names, source, purpose) : bind_positions(schema, source, purpose)};
-  binding.header_fits_rows = has_header && names.size() > 1 && schema.number_fields().empty();
-  if (by_name && learns(purpose)) check_all_are_used(names, binding.positions, source);
+  Binding binding = find_columns(schema, source, purpose);
+  binding.header_fits_rows = binding.skips_header && binding.width > 1 && schema.number_fields().empty();
+  // Where the table has features alone, all of them may be missing. Elsewhere a row without a label is left out anyway.
+  const auto features = std::ranges::count_if(
+      schema.columns, [](const Column& column) { return is_needed(column.role, Purpose::kPredict); });
+  binding.skips_empty_rows = purpose == Purpose::kPredict && binding.width > static_cast<size_t>(features);
   return binding;
 }
 

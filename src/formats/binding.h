@@ -18,8 +18,11 @@ struct Binding {
   size_t width = 0;
   std::vector<uint32_t> positions;  ///< For each column of the schema. kAbsent where it is not needed and not there.
   bool header_fits_rows = false;    ///< No cell must be a number, so a second header would pass for a row.
+  bool skips_empty_rows = false;    ///< A row of bare separators is a blank line.
 };
 
+/// How many of the first columns have no name, or one that pandas or R made up for an index.
+size_t index_columns(const Source& source);
 /// Names made distinct and not empty. Without a header they are c1, c2 and so on.
 std::vector<std::string> column_names(const Source& source, bool has_header);
 

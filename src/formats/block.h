@@ -45,6 +45,7 @@ struct Block {
   std::vector<std::string> tags;  ///< One for each record, when predicting from VW's format.
 
   size_t unlabelled = 0;
+  std::string footer;
   std::vector<BadRow> bad_rows;
 
   TokenList new_tokens;
@@ -56,6 +57,7 @@ struct Block {
   void reset(const Chunk& chunk) {
     source = chunk.source;
     is_first = chunk.is_first;
+    footer = chunk.footer;
     input_position = chunk.input_position;
     lines = unlabelled = highest_direct_slot = 0;
     words.clear();

@@ -20,13 +20,13 @@ constexpr Cell kNoCell;
 uint32_t ColumnFinder::search(const Schema& schema, size_t position, std::string_view name) {
   for (auto field = static_cast<uint32_t>(exact_.size()); field < schema.columns.size(); ++field) {
     exact_.emplace(schema.columns[field].name, field);
-    const auto [entry, is_new] = folded_.emplace(lower_case(schema.columns[field].name), field);
-    if (!is_new) entry->second = kAbsent;  // letter case alone tells them apart
+    const auto [entry, is_new] = folded_.emplace(folded_name(schema.columns[field].name), field);
+    if (!is_new) entry->second = kAbsent;  // letter case or spacing alone tells them apart
   }
   uint32_t field = kAbsent;
   if (const auto found = exact_.find(std::string(name)); found != exact_.end()) {
     field = found->second;
-  } else if (const auto like = folded_.find(lower_case(trim(name))); like != folded_.end()) {
+  } else if (const auto like = folded_.find(folded_name(name)); like != folded_.end()) {
     field = like->second;
   }
   if (position == last_.size()) last_.emplace_back();
@@ -204,7 +204,7 @@ void CellParser::add_levels(uint32_t start) {
   };
   const Dictionary::View dictionary = setup_.vocabulary.dictionary();
   for (size_t j = 0; j < categories_.size(); ++j)
-    dictionary.prefetch(categories_[j].key = categories_[j].key_of(text_of(j)));
+    dictionary.prefetch(categories_[j].key = key_of_any(categories_[j].key_of, text_of(j)));
   for (size_t j = 0; j < categories_.size(); ++j) {
     const size_t word = start + layout_.first_category() + j;
     resolve(

@@ -8,7 +8,8 @@
 
 namespace schuss {
 
-/// Finds a table's columns by name, in any letter case. Names that come in the same order each time cost no search.
+/// Finds a table's columns by name, in any letter case and spacing. Names that come in the same order each time cost no
+/// search.
 class ColumnFinder {
  public:
   /// `position` is the cell's in its row. Returns kAbsent for a name of no column.

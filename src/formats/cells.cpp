@@ -3,13 +3,23 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/unicode.h"
 #include "kernels/pieces.h"
 
 namespace schuss {
 namespace {
 
-constexpr std::array<std::string_view, 6> kCurrencies = {"$", "€", "£", "¥", "₹", "\xc2\xa0"};
-constexpr std::array<std::string_view, 4> kOtherThousands = {" ", "'", "\xc2\xa0", "\xe2\x80\xaf"};  // no-break spaces
+constexpr std::array<std::string_view, 44> kCurrencies = {
+    "$",   "€",   "£",   "¥",   "₹",   "₩",   "₽",   "₺",   "₪",   "₱",   "₦",   "₫",   "฿",   "￥",  "R$",
+    "US$", "A$",  "AU$", "C$",  "CA$", "HK$", "NZ$", "S$",  "Fr.", "kr.", "kr",  "zł",  "Kč",  "Rs.", "USD",
+    "EUR", "GBP", "CHF", "JPY", "CNY", "INR", "CAD", "AUD", "SEK", "NOK", "DKK", "PLN", "BRL", "MXN"};
+constexpr std::array<std::string_view, 3> kOtherThousands = {" ", "'", "’"};
+
+/// In lower case. Among words they are words. Those with # are a spreadsheet's results of formulas that failed.
+constexpr std::array<std::string_view, 28> kMissingNumbers = {
+    "none",    "-",     ".",      "..",    "--",     "---",     "–",      "—",     "na",  "n/a",
+    "n.a.",    "nan",   "-nan",   "null",  "(null)", "[null]",  "<null>", "nil",   "#na", "#div/0!",
+    "#value!", "#ref!", "#name?", "#num!", "#null!", "#error!", "#nv",    "#wert!"};
 
 bool take_prefix(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -23,7 +33,28 @@ bool take_suffix(std::string_view& text, std::string_view suffix) {
   return true;
 }
 
-bool take_minus(std::string_view& text) { return take_prefix(text, "-") || take_prefix(text, "−"); }
+bool take_minus(std::string_view& text) {
+  return take_prefix(text, "-") || take_prefix(text, "−") || take_prefix(text, "–");  // also a minus sign and a dash
+}
+
+/// What is left without a currency at either end.
+std::string_view without_currency(std::string_view text) {
+  if (text.empty() || (is_digit(text.front()) && is_digit(text.back()))) return text;
+  for (const std::string_view currency : kCurrencies) {
+    if (currency.front() != text.front() && currency.back() != text.back()) continue;
+    // USD100 may well be a product's code.
+    const bool is_code = currency.back() >= 'A' && currency.back() <= 'Z';
+    std::string_view rest = text;
+    const auto ends_as_amount = [&] { return rest.ends_with('-') || (!rest.empty() && is_digit(rest.back())); };
+    if (!take_prefix(rest, currency) && !(take_suffix(rest, currency) && ends_as_amount())) continue;
+    if (!is_code || rest.size() + currency.size() < text.size()) return rest;
+  }
+  return text;
+}
+
+bool take_brackets(std::string_view& text) {
+  return text.ends_with(')') && take_prefix(text, "(") && take_suffix(text, ")");
+}
 
 size_t leading_digits(std::string_view text) {
   return static_cast<size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
@@ -38,10 +69,13 @@ std::optional<double> read_grouped(std::string_view text, char point) {
     const auto* other = std::ranges::find_if(kOtherThousands, [&](auto mark) { return text.starts_with(mark); });
     const std::string_view usual = point == '.' ? "," : ".";
     const std::string_view mark = other != kOtherThousands.end() ? *other : usual;
-    while (text.starts_with(mark) && leading_digits(text.substr(mark.size())) == 3) {
-      plain += text.substr(mark.size(), 3);
-      text.remove_prefix(mark.size() + 3);
-    }
+    const auto next_group = [&] { return text.starts_with(mark) ? leading_digits(text.substr(mark.size())) : 0; };
+    const auto take_groups = [&](size_t size) {
+      for (; next_group() == size; text.remove_prefix(mark.size() + size)) plain += text.substr(mark.size(), size);
+    };
+    if (mark == "," && first_group <= 2) take_groups(2);  // as in India's 12,34,567
+    if (plain.size() > first_group && next_group() != 3) return std::nullopt;
+    take_groups(3);
   }
   if (text.starts_with(point)) {
     plain += '.';
@@ -49,6 +83,22 @@ std::optional<double> read_grouped(std::string_view text, char point) {
   }
   if (plain.empty() || text.find('.') != std::string_view::npos) return std::nullopt;
   return to_number(plain += text);
+}
+
+std::optional<double> read_dressed_number(std::string_view cell, char point) {
+  bool negative = take_brackets(cell) || take_minus(cell);
+  if (!negative) take_prefix(cell, "+");
+  const std::string_view amount = without_currency(cell);
+  if (amount == "-" && amount != cell) return 0;  // as a spreadsheet shows it in accounts
+  if (amount.size() < cell.size()) {
+    cell = amount;
+    negative = negative || take_brackets(cell) || take_minus(cell);
+  }
+  negative = negative || take_suffix(cell, "-");  // as SAP and COBOL write it
+  const bool percent = take_suffix(cell, "%");
+  const std::optional<double> size = read_grouped(cell, point);
+  if (!size) return std::nullopt;
+  return (negative ? -*size : *size) / (percent ? 100 : 1);
 }
 
 }  // namespace
@@ -59,7 +109,9 @@ bool is_missing(std::string_view cell) {
 }
 
 bool is_missing_number(std::string_view cell) {
-  return is_missing(cell) || cell == "None" || cell == "-" || cell == ".";
+  if (cell.size() > 7 || (!cell.empty() && is_digit(cell.back()))) return false;
+  return is_missing(cell) || std::ranges::find(kMissingNumbers, lower_case(cell)) != kMissingNumbers.end() ||
+         (has_other_spelling(cell) && usual_spelling(cell).empty());
 }
 
 bool is_infinity(std::string_view cell) {
@@ -72,25 +124,9 @@ std::optional<double> read_number(std::string_view cell, char point) {
   if (point == '.') {
     if (const auto plain = to_number(cell)) return plain;
   }
-  const auto is_wordy = [](char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z' && to_lower(c) != 'e'; };
-  if (cell.size() > 64 || std::ranges::any_of(cell, is_wordy) || std::ranges::none_of(cell, is_digit))
+  if (cell.empty() || cell.size() > 64 || (std::ranges::none_of(cell, is_digit) && !cell.ends_with('-')))
     return std::nullopt;
-  bool negative = cell.starts_with('(') && cell.ends_with(')');
-  if (negative) cell = trim(cell.substr(1, cell.size() - 2));
-  negative = negative || take_minus(cell);
-  if (!negative) take_prefix(cell, "+");
-  negative = negative || take_suffix(cell, "-");  // as SAP and COBOL write it
-  const bool percent = take_suffix(cell, "%");
-  for (const std::string_view currency : kCurrencies) {
-    if (take_prefix(cell, currency)) {
-      negative = negative || take_minus(cell);
-    } else {
-      take_suffix(cell, currency);
-    }
-  }
-  const std::optional<double> size = read_grouped(cell, point);
-  if (!size) return std::nullopt;
-  return (negative ? -*size : *size) / (percent ? 100 : 1);
+  return has_other_spelling(cell) ? read_dressed_number(usual_spelling(cell), point) : read_dressed_number(cell, point);
 }
 
 std::optional<double> read_number_or_truth(std::string_view cell, char point) {

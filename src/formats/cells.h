@@ -14,7 +14,7 @@ inline constexpr std::array<std::string_view, 14> kMissingSpellings = {
     "", "NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "Null", "?", "\\N"};
 
 bool is_missing(std::string_view cell);
-/// Also "None", "-" and ".", which among words are words.
+/// Also "None", "-", "#DIV/0!" and others, which among words are words.
 bool is_missing_number(std::string_view cell);
 bool is_infinity(std::string_view cell);
 

@@ -10,11 +10,12 @@
 #include "base/text.h"
 #include "data/calendar.h"
 #include "formats/cells.h"
+#include "formats/unicode.h"
 
 namespace schuss {
 namespace {
 
-constexpr size_t kLongestDate = 64;
+constexpr size_t kLongestDate = 80;
 
 constexpr bool is_ascii_letter(char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z'; }
 
@@ -67,10 +68,13 @@ double read_iso(std::string_view cell) {
   return cell.size() == 10 ? day : day + time_of_day(at(11, 2), at(14, 2), at(17, 2));
 }
 
-/// 20200131, 20200131235959, or Unix time from 1973 on in seconds or in a thousandth, millionth or billionth of one.
+/// 20200131, 20200131235959, a spreadsheet's count of days from 1927 on, or Unix time from 1973 on in seconds or in a
+/// thousandth, millionth or billionth of one.
 double read_bare_number(std::string_view cell, double number) {
   if (cell.size() == 8 && std::ranges::all_of(cell, is_digit)) return compact_day(cell);
   if (cell.size() == 14 && std::ranges::all_of(cell, is_digit)) return compact_day(cell) + compact_time(cell.substr(8));
+  constexpr double kSerialOf1970 = 25569;
+  if (number >= 1e4 && number < 1e5) return std::round((number - kSerialOf1970) * kSecondsInDay);
   if (number < 1e8 || number >= 1e20) return NAN;
   while (number >= 1e11) number /= 1000;
   return number;
@@ -107,7 +111,8 @@ class DateScanner {
 
   bool read_digits() {
     const std::string_view digits = take_while(is_digit);
-    if (rest_.starts_with(':') && digits.size() <= 2) return read_time(digits);
+    const bool has_day = count_ + (month_ > 0 ? 1 : 0) == 3;
+    if (digits.size() <= 2 && (rest_.starts_with(':') || (has_day && rest_.starts_with('.')))) return read_time(digits);
     if (count_ == 1 && numbers_[0].size() == 8 && digits.size() == 6 && !time_) {
       time_ = compact_time(digits);
       skip_zone();
@@ -119,16 +124,19 @@ class DateScanner {
   }
 
   bool read_time(std::string_view hours) {
-    const std::string_view minutes = take_digits_after(":");
-    const std::string_view seconds = take_digits_after(":");
+    const std::string_view mark = rest_.substr(0, 1);  // Oracle writes points
+    const std::string_view minutes = take_digits_after(mark);
+    const std::string_view seconds = take_digits_after(mark);
     if (time_ || minutes.size() != 2 || (!seconds.empty() && seconds.size() != 2)) return false;
     const std::string_view fraction = take_digits_after(".,").substr(0, 9);
     unsigned hour = digits_value(hours);
     const std::string_view after = rest_;
     take_while(is_blank);
-    if (const std::string_view half = take_while(is_ascii_letter); is_word(half, "am") || is_word(half, "pm")) {
+    const std::string_view half = take_while([](char c) { return is_ascii_letter(c) || c == '.'; });
+    if (const bool is_pm = is_word(half, "pm") || is_word(half, "p.m.");
+        is_pm || is_word(half, "am") || is_word(half, "a.m.")) {
       if (hour > 12) return false;
-      hour = hour % 12 + (is_word(half, "pm") ? 12 : 0);
+      hour = hour % 12 + (is_pm ? 12 : 0);
     } else {
       rest_ = after;
     }
@@ -139,13 +147,22 @@ class DateScanner {
     return true;
   }
 
-  /// Z, UTC, CEST, +02:00, GMT-0500.
+  /// Z, UTC, CEST, +02:00, GMT-0500, +0000 UTC, Europe/Paris, and what Java and JavaScript add in brackets.
   void skip_zone() {
+    skip_zone_name();
+    if (!take_digits_after("+-").empty()) take_digits_after(":");
+    skip_zone_name();
+    if ((rest_.starts_with('[') && rest_.ends_with(']')) || (rest_.starts_with('(') && rest_.ends_with(')')))
+      rest_ = {};
+  }
+
+  void skip_zone_name() {
     take_while(is_blank);
     const std::string_view before = rest_;
-    const std::string_view name = take_while([](char c) { return c >= 'A' && c <= 'Z'; });
-    if (name != "Z" && name != "UTC" && !name.ends_with('T')) rest_ = before;
-    if (!take_digits_after("+-").empty()) take_digits_after(":");
+    const std::string_view name = take_while([](char c) { return is_ascii_letter(c) || c == '/' || c == '_'; });
+    const bool is_short_name = name.ends_with('T') && std::ranges::all_of(name, [](char c) { return c <= 'Z'; });
+    const bool is_place = name.size() > 6 && name.find('/') != std::string_view::npos;
+    if (name != "Z" && name != "UTC" && !is_short_name && !is_place) rest_ = before;
   }
 
   bool read_word() {
@@ -156,7 +173,8 @@ class DateScanner {
   }
 
   bool read_mark() {
-    if (count_ > 0 && count_ < 3) marks_[count_ - 1] = rest_[0];
+    if (count_ > 0 && count_ < 3 && (rest_[0] != ' ' || marks_[count_ - 1] == 0)) marks_[count_ - 1] = rest_[0];
+    if (month_ > 0 && count_ == 0) mark_after_month_ = rest_[0];
     const bool is_mark = std::string_view(" -/.,:").find(rest_[0]) != std::string_view::npos;
     rest_.remove_prefix(1);
     return is_mark && (count_ > 0 || month_ > 0 || !rest_.empty());
@@ -174,6 +192,8 @@ class DateScanner {
   WrittenDate day_with_name() const {
     const auto [first, second, third] = numbers_;
     if (count_ == 1 && first.size() == 4) return certain(day_of(first, month_, "1"));
+    const bool is_excel_month = count_ == 1 && mark_after_month_ == '-' && !time_;  // Jan-20
+    if (is_excel_month) return certain(day_of(first, month_, "1"));
     if (count_ != 2) return certain(NAN);
     return certain(first.size() == 4 ? day_of(first, month_, second) : day_of(second, month_, first));
   }
@@ -184,10 +204,12 @@ class DateScanner {
     if (count_ == 0) return certain(time_ ? 0 : NAN);
     if (count_ == 1) return certain(first.size() == 8 && time_ ? compact_day(first) : NAN);
     if (count_ == 2) {
-      const bool is_month = first.size() == 4 && second.size() == 2 && mark == '-' && !time_;
-      return certain(is_month && (first.starts_with("19") || first.starts_with("20"))
-                         ? day_of(first, digits_value(second), "1")
-                         : NAN);
+      const bool is_year_first = first.size() == 4;
+      const std::string_view year = is_year_first ? first : second;
+      const std::string_view month = is_year_first ? second : first;
+      const bool is_month = year.size() == 4 && month.size() == 2 && (mark == '-' || mark == '/') && !time_ &&
+                            (year.starts_with("19") || year.starts_with("20"));
+      return certain(is_month ? day_of(year, digits_value(month), "1") : NAN);
     }
     if (mark != marks_[1] || (mark != '-' && mark != '/' && mark != '.') || second.size() > 2) return certain(NAN);
     if (first.size() == 4) return certain(day_of(first, digits_value(second), third));
@@ -200,6 +222,7 @@ class DateScanner {
   std::string_view rest_;
   std::array<std::string_view, 3> numbers_;
   std::array<char, 2> marks_{};  // after the first and the second number
+  char mark_after_month_ = 0;
   size_t count_ = 0;
   unsigned month_ = 0;  // by its name
   std::optional<double> time_;
@@ -218,7 +241,7 @@ std::optional<WrittenDate> read_date(std::string_view cell) {
   double instant = read_iso(cell);
   if (std::isnan(instant)) {
     const std::optional<double> number = to_number(cell);
-    if (!number) return DateScanner(cell).scan();
+    if (!number) return has_other_spelling(cell) ? DateScanner(usual_spelling(cell)).scan() : DateScanner(cell).scan();
     instant = read_bare_number(cell, *number);
   }
   return std::isnan(instant) ? std::nullopt : std::optional(WrittenDate{instant, instant});

@@ -22,7 +22,7 @@ struct WrittenDate {
   void serialize(auto& archive) { archive(day_first, month_first, is_dotted); }
 };
 
-/// A date, a time of day or both, in the spellings that docs/features.md lists. A time zone is passed over.
+/// A date, a time of day or both, in the spellings that docs/input.md lists. A time zone is passed over.
 std::optional<WrittenDate> read_date(std::string_view cell);
 
 /// Also "NaT" and MySQL's date of zeros.

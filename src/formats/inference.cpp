@@ -8,6 +8,7 @@
 #include "formats/binding.h"
 #include "formats/namespaces.h"
 #include "formats/packed_rows.h"
+#include "formats/unicode.h"
 
 namespace schuss {
 namespace {
@@ -48,9 +49,12 @@ const Source& first_source(const Input& input) {
 size_t find_column(const Schema& schema, std::string_view option, const std::string& wanted) {
   const std::vector<Column>& columns = schema.columns;
   auto found = std::ranges::find(columns, wanted, &Column::name);
-  const auto is_like = [&](const Column& column) { return lower_case(column.name) == lower_case(trim(wanted)); };
-  if (found == columns.end() && std::ranges::count_if(columns, is_like) == 1)
-    found = std::ranges::find_if(columns, is_like);
+  for (const auto fold : {folded_spelling, folded_name}) {
+    const auto is_like = [&, like = fold(wanted)](const Column& column) { return fold(column.name) == like; };
+    if (found == columns.end() && std::ranges::count_if(columns, is_like) == 1)
+      found = std::ranges::find_if(columns, is_like);
+    if (to_number(wanted)) break;  // the position 12 is not the name 1.2
+  }
   if (found != columns.end()) return static_cast<size_t>(found - columns.begin());
   if (const auto position = to_whole_number(wanted); position && *position >= 1 && *position <= columns.size())
     return *position - 1;
@@ -95,7 +99,7 @@ Schema SchemaInference::outline(const Source& source) {
 Schema SchemaInference::outline_table(const Source& source) {
   if (source.first_record.empty()) fail("{} has no rows", printable(source.name));
   const auto is_label = [&](const std::string& cell) {
-    return options_.label && !to_number(cell) && lower_case(cell) == lower_case(*options_.label);
+    return options_.label && !to_number(cell) && folded_spelling(cell) == folded_spelling(*options_.label);
   };
   Schema schema{.has_weights_apart = source.has_weights_apart};
   schema.has_header = source.has_header ||
@@ -131,13 +135,20 @@ Schema SchemaInference::outline_table(const Source& source) {
     notes_.push_back(fmt::format("The table has no header, so the label is its last column, {}. --label names another.",
                                  schema.columns.back().name));
   }
-  if (schema.has_header && !is_given_.front() &&
-      (source.first_record.front().empty() || source.first_record.front() == "Unnamed: 0")) {
-    schema.columns.front().role = Role::kIgnored;
-    is_given_.front() = true;
-    notes_.emplace_back("Left out the first column, which has no name, as an index. --numeric 1 keeps it.");
-  }
+  if (schema.has_header) leave_out_indices(source, schema);
   return schema;
+}
+
+/// Of several unnamed columns, as under a cell that spans them, only the first is sure to be no feature.
+void SchemaInference::leave_out_indices(const Source& source, Schema& schema) {
+  unnamed_columns_ = index_columns(source);
+  for (size_t i = 0; i < unnamed_columns_; ++i) {
+    if (is_given_[i] || (i > 0 && source.first_record[i].empty())) continue;
+    schema.columns[i].role = Role::kIgnored;
+    is_given_[i] = true;
+    notes_.push_back(fmt::format("Left out {}, which has no name, as an index. --numeric {} keeps it.",
+                                 i == 0 ? "the first column" : fmt::format("column {}", i + 1), i + 1));
+  }
 }
 
 Schema SchemaInference::adapt_packed(const Source& source) const {
@@ -166,7 +177,7 @@ Schema SchemaInference::schema() const {
     if (column.role == Role::kLabel) {
       decide_label(schema, profile_[i]);
     } else if (!is_given_[i]) {
-      column.role = profile_[i].role();
+      column.role = i < unnamed_columns_ && profile_[i].filled() == 0 ? Role::kIgnored : profile_[i].role();
     }
     if (column.role == Role::kNumber || (column.role == Role::kLabel && !schema.label_is_class))
       column.origin = profile_[i].origin();
@@ -236,16 +247,8 @@ std::vector<std::string> SchemaInference::notes(const Schema& schema) const {
     fail<UsageError>("--date-order is for dates that are written as text, and this data has none. --date names them");
   std::vector<std::string> notes = notes_;
   for (size_t i = 0; i < is_given_.size(); ++i) {
-    if (!is_given_[i] && profile_[i].is_codes()) {
-      notes.push_back(fmt::format(
-          "{0} is stored as text, so its digits are read as categories. --numeric {0} reads them as numbers.",
-          in_quotes(schema.columns[i].name)));
-    }
-    if (!is_given_[i] && schema.columns[i].role == Role::kCategory && profile_[i].is_mostly_numbers()) {
-      notes.push_back(fmt::format(
-          "{0} has words among its numbers, so it is read as categories. --numeric {0} shows the words as errors.",
-          in_quotes(schema.columns[i].name)));
-    }
+    if (is_given_[i]) continue;
+    if (std::optional<std::string> doubt = profile_[i].doubt(schema.columns[i])) notes.push_back(std::move(*doubt));
   }
   return notes;
 }
@@ -258,7 +261,9 @@ void SchemaInference::replace_profile(Profile profile) {
 bool SchemaInference::profile_all_rows(Input& input, ThreadPool& pool) {
   if (!may_learn_more() || !input.can_rewind()) return false;
   input.rewind();
-  replace_profile(profile_of(input, outline_, pool));
+  Profile profile = profile_of(input, outline_, pool);
+  if (!input.can_rewind()) return false;  // a pipe that has outgrown its copy
+  replace_profile(std::move(profile));
   input.rewind();
   return true;
 }

@@ -40,6 +40,7 @@ class SchemaInference {
  private:
   Schema outline(const Source& source);
   Schema outline_table(const Source& source);
+  void leave_out_indices(const Source& source, Schema& schema);
   Schema adapt_packed(const Source& source) const;
   void decide_dates(Schema& schema) const;
   void decide_label(Schema& schema, const ColumnProfile& profile) const;
@@ -47,6 +48,7 @@ class SchemaInference {
   const Options& options_;
   std::vector<std::string> notes_;
   std::vector<bool> is_given_;  // the role of this column is not to be inferred
+  size_t unnamed_columns_ = 0;  // at the start
   std::shared_ptr<const PackedHeader> packed_;
   bool has_all_rows_ = false;
   Schema outline_;
@@ -61,7 +63,8 @@ Profile profile_of(Input& input, const Schema& outline, ThreadPool& pool);
 /// The default of --bits, which is less where classes, factors or hidden units multiply each slot.
 unsigned usual_bits(const Options& options, size_t classes);
 
-/// By name, then by name in any letter case, then by position from 1. Throws UsageError, which names the option.
+/// By name, then by name in any letter case and spacing, then by position from 1. Throws UsageError, which names the
+/// option.
 size_t find_column(const Schema& schema, std::string_view option, const std::string& wanted);
 
 /// Throws UsageError if the options give a column of a finished schema another role.

@@ -56,10 +56,16 @@ bool Input::next(Chunk& chunk) {
     chunk = kept;
     return true;
   }
+  if (copy_ && chunks_given_ < head_.size() + copy_->size()) {
+    copy_->get(chunks_given_++ - head_.size(), chunk);
+    return true;
+  }
   ++chunks_given_;
   if (stop_ != nullptr && stop_->load() && total_bytes_)
     throw Interrupted("interrupted");  // a pipe gives its rest first
-  return read(chunk);
+  const bool has_chunk = read(chunk);
+  if (has_chunk && copy_) copy_->add(chunk);
+  return has_chunk;
 }
 
 bool Input::read(Chunk& chunk) {
@@ -93,7 +99,7 @@ bool Input::read(Chunk& chunk) {
 
 void Input::rewind() {
   chunks_given_ = 0;
-  if (head_is_everything_) return;
+  if (head_is_everything_ || copy_) return;
   head_.clear();
   open_.reset();
   chunks_read_ = next_origin_ = earlier_bytes_ = 0;

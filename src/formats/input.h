@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "formats/origin.h"
+#include "formats/pipe_copy.h"
 #include "schuss/data.h"
 
 namespace schuss {
@@ -30,7 +31,11 @@ class Input {
 
   /// Known unless a source can be read only once, as a pipe can.
   std::optional<uint64_t> total_bytes() const { return total_bytes_; }
-  bool can_rewind() const { return total_bytes_.has_value() || head_is_everything_; }
+  bool can_rewind() const { return total_bytes_ || head_is_everything_ || (copy_ && copy_->is_whole()); }
+  /// Lets a pipe be rewound too, unless it turns out to be long. Call it before next().
+  void keep_copy() {
+    if (!can_rewind()) copy_.emplace();
+  }
   void rewind();
   const Data::Origins& origins() const { return origins_; }
   /// For messages: the name of the only source, or "the input".
@@ -50,6 +55,7 @@ class Input {
   std::optional<uint64_t> total_bytes_ = 0;
 
   std::deque<Chunk> head_;
+  std::optional<PipeCopy> copy_;  // of the chunks after the head
   bool head_is_everything_ = false;
   uint64_t chunks_given_ = 0;
   uint64_t chunks_read_ = 0;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "data/token.h"
 #include "formats/cells.h"
+#include "formats/unicode.h"
 
 namespace schuss {
 
@@ -58,5 +59,26 @@ class LevelKeys {
   uint64_t seed_;
   uint64_t missing_;
 };
+
+/// The key of a level in its usual_spelling(). The text may lie anywhere.
+inline uint64_t key_of_usual_spelling(const LevelKeys& key_of, std::string_view cell) {
+  std::string padded = usual_spelling(cell);
+  const size_t size = padded.size();
+  padded.append(16, '\0');
+  return key_of({padded.data(), size});
+}
+
+/// has_other_spelling() for a cell that is readable as token_key() needs.
+[[gnu::always_inline]] inline bool needs_respelling(std::string_view cell) {
+  std::array<uint64_t, 2> start{};
+  std::memcpy(start.data(), cell.data(), sizeof start);
+  const bool is_short_ascii = cell.size() <= sizeof start && ((start[0] | start[1]) & 0x8080808080808080) == 0;
+  return !is_short_ascii && has_other_spelling(cell);
+}
+
+/// For such a cell, which need not be ASCII.
+[[gnu::always_inline]] inline uint64_t key_of_any(const LevelKeys& key_of, std::string_view cell) {
+  return needs_respelling(cell) ? key_of_usual_spelling(key_of, cell) : key_of(cell);
+}
 
 }  // namespace schuss

@@ -1,5 +1,7 @@
 #include "formats/profile.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -29,6 +31,16 @@ void fill_up(std::vector<T>& first, const std::vector<T>& more, size_t most) {
                more.begin() + static_cast<ptrdiff_t>(std::min(more.size(), most - first.size())));
 }
 
+/// A number with a unit, or groups of digits as in a date.
+bool resembles_value(std::string_view cell) {
+  constexpr size_t kLongest = 24;
+  if (cell.starts_with('-')) cell.remove_prefix(1);
+  if (cell.empty() || cell.size() > kLongest || !is_digit(cell.front())) return false;
+  const size_t unit = cell.find_first_not_of("0123456789.,");
+  const bool has_unit = unit != std::string_view::npos && std::ranges::none_of(cell.substr(unit), is_digit);
+  return has_unit || std::ranges::count_if(cell, [](char c) { return c == ' ' || c == '-' || c == '/'; }) >= 2;
+}
+
 }  // namespace
 
 void ColumnProfile::add(std::string_view cell, char point) {
@@ -48,6 +60,8 @@ void ColumnProfile::add(std::string_view cell, char point) {
     if (!first_date_) first_date_ = date;
   } else if (is_missing_date(cell)) {
     ++missing_dates_;
+  } else if (resembles_value(cell)) {
+    if (unknown_values_++ == 0) unknown_value_ = cell;
   }
   spaces_ += static_cast<uint64_t>(std::ranges::count(cell, ' '));
   const uint64_t hash = hash_bytes(cell);
@@ -82,6 +96,8 @@ void ColumnProfile::merge(const ColumnProfile& other) {
   are_categories_ = are_categories_ || other.are_categories_;
   dates_ += other.dates_;
   missing_dates_ += other.missing_dates_;
+  if (unknown_values_ == 0) unknown_value_ = other.unknown_value_;
+  unknown_values_ += other.unknown_values_;
   order_votes_.day_first += other.order_votes_.day_first;
   order_votes_.month_first += other.order_votes_.month_first;
   if (!first_date_) first_date_ = other.first_date_;
@@ -107,6 +123,30 @@ Role ColumnProfile::role() const {
   const double words_a_cell = 1 + static_cast<double>(spaces_) / static_cast<double>(filled());
   if (words_a_cell < (words_ >= 20 ? 2.5 : 5)) return Role::kCategory;
   return 2 * distinct_words() > first_words_.size() ? Role::kText : Role::kCategory;
+}
+
+std::optional<std::string> ColumnProfile::doubt(const Column& column) const {
+  const auto note = [&](fmt::format_string<std::string, std::string> text) {
+    return fmt::format(text, in_quotes(column.name), in_quotes(unknown_value_));
+  };
+  const auto lies_within = [&](double low, double high) {
+    return std::ranges::all_of(first_numbers_, [&](double value) { return value >= low && value <= high; });
+  };
+  if (is_codes())
+    return note("{0} is stored as text, so its digits are read as categories. --numeric {0} reads them as numbers.");
+  if (column.role == Role::kCategory && is_mostly_numbers())
+    return note(
+        "{0} has words among its numbers, so it is read as categories. --numeric {0} shows the words as errors.");
+  if (column.role != Role::kDate && few_words_.size() == kFew && 2 * unknown_values_ > filled()) {
+    return note(
+        "{0} has cells such as {1}, which are read as words. Write numbers without a unit, and dates as 2020-01-31.");
+  }
+  // The years 1990 to 2039 as a spreadsheet counts their days, and as 20200131.
+  if (column.role == Role::kNumber && few_numbers_.size() == kFew && first_date_ &&
+      (lies_within(32874, 51135) || lies_within(19900101, 20391231))) {
+    return note("{0} is read as numbers. If they stand for dates, pass --date {0}.");
+  }
+  return std::nullopt;
 }
 
 size_t ColumnProfile::distinct_words() const {
@@ -163,6 +203,10 @@ void Profile::add(const Schema& schema, const Chunk& chunk, size_t most_rows, bo
   const Binding binding = bind(schema, *chunk.source, Purpose::kLearn);
   TableRows rows;
   rows.cut(chunk, binding, [](const char*, const std::string&, const std::string&) {});
+  // Rows without a label are not learned from, and are often notes or a row of units.
+  const uint32_t label = binding.positions[schema.with_role(Role::kLabel).front()];
+  if (!all_labels) rows.picks().resize(std::min(rows.picks().size(), most_rows));
+  std::erase_if(rows.picks(), [&](const uint32_t pick) { return is_missing(rows.cells({&pick, 1}, label)[0]); });
   for (size_t column = 0; column < columns_.size(); ++column) {
     const Role role = schema.columns[column].role;
     if (role == Role::kIgnored || role == Role::kWeight) continue;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,6 +30,8 @@ class ColumnProfile {
   bool is_numeric() const;
   /// Number, date, category or text.
   Role role() const;
+  /// For the user, where the role that was inferred may not be the one that was meant.
+  std::optional<std::string> doubt(const Column& column) const;
   bool is_mostly_numbers() const { return numbers_ > words_ && words_ > 0; }
   /// Such as postal codes. A mark such as NA would explain why numbers are stored as text, and there is none.
   bool is_codes() const { return codes_ > 0 && codes_ == filled() && !spells_missing_; }
@@ -47,7 +51,7 @@ class ColumnProfile {
   void serialize(auto& archive) {
     archive(numbers_, words_, spaces_, codes_, spells_missing_, are_categories_, dates_, missing_dates_,
             order_votes_.day_first, order_votes_.month_first, first_date_, first_numbers_, few_numbers_, first_words_,
-            few_words_);
+            few_words_, unknown_values_, unknown_value_);
   }
 
  private:
@@ -57,8 +61,10 @@ class ColumnProfile {
   uint64_t codes_ = 0;  // among the numbers: digits alone, stored as text
   bool spells_missing_ = false;
   bool are_categories_ = false;
-  uint64_t dates_ = 0;          // among the words
-  uint64_t missing_dates_ = 0;  // likewise
+  uint64_t dates_ = 0;           // among the words
+  uint64_t missing_dates_ = 0;   // likewise
+  uint64_t unknown_values_ = 0;  // likewise: they may be amounts or dates in a spelling that is not known
+  std::string unknown_value_;
   DateOrderVotes order_votes_;
   std::optional<WrittenDate> first_date_;
   std::vector<double> first_numbers_;

@@ -8,6 +8,7 @@
 #include "formats/libsvm_parser.h"
 #include "formats/packed_rows.h"
 #include "formats/table_parser.h"
+#include "formats/unicode.h"
 #include "formats/vw_parser.h"
 
 namespace schuss {
@@ -99,6 +100,10 @@ void Reader::screen(Block& block, const LabelGate& admit_label) {
   tally_.lines += block.lines;
   tally_.rows += block.records.size();
   tally_.left_out.unlabelled += block.unlabelled;
+  if (!block.footer.empty() && tally_.left_out.doubts.empty()) {
+    tally_.left_out.doubts.push_back(fmt::format("Left out the lines under the table in {}, from {} on.",
+                                                 printable(block.source->name), in_quotes(block.footer)));
+  }
 }
 
 void Reader::screen_labels(Block& block, const LabelGate& admit_label) {
@@ -144,7 +149,11 @@ void Reader::fill_in_slots(Block& block) {
     if (i + kAhead < block.open_slots.size())
       growing_->dictionary().prefetch(tokens.key(block.open_slots[i + kAhead].token));
     const auto [word, token] = block.open_slots[i];
-    block.words[word] = growing_->add(tokens.key(token), tokens.field(token), tokens.text(token));
+    const std::string_view text = tokens.text(token);
+    const bool is_level = setup_.schema.columns[tokens.field(token)].role == Role::kCategory;
+    block.words[word] = is_level && has_other_spelling(text)
+                            ? growing_->add(tokens.key(token), tokens.field(token), usual_spelling(text))
+                            : growing_->add(tokens.key(token), tokens.field(token), text);
   }
   growing_->cover_direct_slot(block.highest_direct_slot);
   const TokenList& sample = block.hashed_sample;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "formats/json_lines.h"
 #include "formats/sniff_table.h"
+#include "formats/table_remarks.h"
 #include "formats/vw_parser.h"
 
 namespace schuss {
@@ -73,12 +74,20 @@ bool is_clearly_vw(const Lines& lines) {
 }
 
 Format sniff_format(const Lines& lines, std::optional<Format> expected) {
+  if (lines.size() > 1 && (is_rule(lines[0], '|') || is_rule(lines[1], '|'))) return Format::kCsv;
   if (expected == Format::kVw && fits_vw(lines)) return Format::kVw;
   if (is_libsvm(lines, expected)) return Format::kLibsvm;
   return is_clearly_vw(lines) ? Format::kVw : Format::kCsv;
 }
 
 }  // namespace
+
+bool has_lone_returns(std::string_view start) {
+  ptrdiff_t returns = 0;
+  for (size_t at = start.find('\r'); at != kNowhere && at + 1 < start.size(); at = start.find('\r', at + 1))
+    returns += start[at + 1] != '\n' && start[at + 1] != '\r' ? 1 : 0;
+  return returns > 0 && returns > std::count(start.begin(), start.end() - 1, '\n');
+}
 
 void check_signature(ByteStream& bytes) {
   struct Signature {
@@ -115,16 +124,18 @@ void check_is_text(std::string_view start, std::string_view name) {
     fail("{} is a web page or XML, not a table. Save it as CSV, or download the raw file", printable(name));
 }
 
-size_t sniff(std::string_view start, bool is_whole, const Options& options, std::optional<Format> expected,
-             Source& source) {
+size_t sniff(std::string_view start, bool is_whole, const ReadRequest& request, Source& source) {
+  const Options& options = request.options;
   const Lines lines = first_lines(start);
   const bool has_table_options = options.separator || options.decimal || options.header || options.no_header;
   if (options.format ? options.format == Format::kJsonl : !has_table_options && looks_like_json(start)) {
     sniff_json_lines(start, source);
     return 0;
   }
-  source.format = options.format ? *options.format : has_table_options ? Format::kCsv : sniff_format(lines, expected);
-  if (source.format == Format::kCsv) return sniff_table(start, is_whole, options, source);
+  source.format = options.format      ? *options.format
+                  : has_table_options ? Format::kCsv
+                                      : sniff_format(lines, request.expected);
+  if (source.format == Format::kCsv) return sniff_table(start, is_whole, options, request.known, source);
   source.has_tags = source.format == Format::kVw && std::ranges::any_of(lines, [](auto line) {
                       return !read_vw_prefix(line.substr(0, line.find('|'))).tag.empty();
                     });

@@ -73,6 +73,7 @@ struct Chunk {
   bool is_ascii = false;   ///< Otherwise it may or may not be.
   uint64_t index = 0;      ///< Among all chunks.
   uint64_t input_position = 0;
+  std::string footer;  ///< The first of the lines under a table, which are not among the bytes.
 
   std::string_view text() const { return {bytes.data(), bytes.size()}; }
   size_t size() const { return slices.empty() ? bytes.size() : slice_bytes; }

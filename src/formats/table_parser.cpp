@@ -227,7 +227,9 @@ class TableParser : public Parser {
     uint64_t* keys = scratch(keys_, categories_.size() * rows);
     size_t named = 0;
     for (const Target& target : categories_) {
-      key_levels(rows_.cells(tile, target.position), target.key_of, keys + named);
+      const Pieces cells = rows_.cells(tile, target.position);
+      key_levels(cells, target.key_of, keys + named);
+      if (!rows_.is_ascii() || rows_.has_doubled_quotes()) key_other_spellings(cells, target.key_of, keys + named);
       if (has_names(target.field)) {
         named += rows;
       } else {
@@ -250,6 +252,15 @@ class TableParser : public Parser {
     } else {
 #pragma GCC unroll 2
       for (size_t r = 0; r < cells.count; ++r) keys[r] = key_of(cells.raw(r));
+    }
+  }
+
+  /// A level's key is that of its text, however the file spells it.
+  [[gnu::noinline]] void key_other_spellings(const Pieces& cells, const LevelKeys& key_of, uint64_t* keys) const {
+    for (size_t r = 0; r < cells.count; ++r) {
+      const std::string_view cell = cells[r];
+      if (needs_respelling(cell) || (rows_.has_doubled_quotes() && cell.find('"') != std::string_view::npos))
+        keys[r] = key_of_usual_spelling(key_of, unquote(cells.raw(r)));
     }
   }
 

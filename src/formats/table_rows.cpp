@@ -3,29 +3,60 @@
 #include <fmt/core.h>
 
 #include "formats/cells.h"
+#include "formats/table_remarks.h"
 #include "formats/unicode.h"
 
 namespace schuss {
 
+namespace {
+
+/// Without an early end, so that the compiler makes vectors of it.
+bool has_two_quotes_together(std::string_view text) {
+  uint8_t found = 0;
+  for (size_t i = 1; i < text.size(); ++i) found |= static_cast<uint8_t>(((text[i - 1] ^ '"') | (text[i] ^ '"')) == 0);
+  return found != 0;
+}
+
+}  // namespace
+
 void TableRows::cut(const Chunk& chunk, const Binding& binding, const OnBadRow& on_bad_row) {
   text_ = chunk.bytes.data();
   doubts_quotes_ = chunk.source->doubts_quotes;
-  kernels::cut_cells(chunk.text(), chunk.source->separator, chunk.source->quote, cuts_);
+  separator_ = chunk.source->separator;
+  kernels::cut_cells(chunk.text(), separator_, chunk.source->quote, cuts_);
+  const bool has_quotes =
+      (cuts_.padded || chunk.source->quote == 0) && chunk.text().find('"') != std::string_view::npos;
+  cuts_.padded = cuts_.padded || has_quotes;
+  has_doubled_quotes_ = has_quotes && has_two_quotes_together(chunk.text());
+  is_ascii_ = chunk.is_ascii || schuss::is_ascii(chunk.text());
   const bool has_breaks_in_quotes = cuts_.line_breaks != cuts_.records();
   uint32_t* pick = scratch(picks_, cuts_.records());
-  for (size_t line = chunk.is_first && binding.skips_header ? 1 : 0; line < cuts_.records(); ++line) {
+  size_t line = chunk.is_first && binding.skips_header ? 1 : 0;
+  if (line == 1 && cuts_.records() > 1 && is_rule(text_of(cuts_.line_starts[1], cuts_.line_starts[2]), separator_))
+    ++line;
+  for (; line < cuts_.records(); ++line) {
     const uint32_t first = cuts_.line_starts[line];
     const uint32_t end = cuts_.line_starts[line + 1];
     if ((end - first == binding.width && !has_breaks_in_quotes) || is_row(first, end, binding.width, on_bad_row))
       *pick++ = first;
   }
   picks_.resize(static_cast<size_t>(pick - picks_.data()));
+  if (binding.skips_empty_rows) leave_out_empty_rows(binding.width);
   if (binding.header_fits_rows) reject_headers(*chunk.source, on_bad_row);
-  if (!chunk.is_ascii && !is_utf8(chunk.text())) reject_other_encodings(binding.width, on_bad_row);
+  if (!is_ascii_ && !is_utf8(chunk.text())) reject_other_encodings(binding.width, on_bad_row);
   if (cuts_.open_quote) {
     on_bad_row(text_ + cuts_.cuts.back() + 1, fmt::format("column {}", cuts_.cuts.size() - cuts_.line_starts.back()),
                "a quote opens here and never closes. Close it");
   }
+}
+
+void TableRows::leave_out_empty_rows(size_t width) {
+  std::erase_if(picks_, [&](const uint32_t pick) {
+    for (size_t column = 0; column < width; ++column) {
+      if (!cells({&pick, 1}, column)[0].empty()) return false;
+    }
+    return true;
+  });
 }
 
 void TableRows::reject_headers(const Source& source, const OnBadRow& on_bad_row) {
@@ -64,11 +95,13 @@ bool TableRows::is_row(uint32_t first, uint32_t end, size_t width, const OnBadRo
                  "a quote opens here and runs on into the rows below. Close it");
       return false;
     }
-    if (!trim(raw_cell(cell)).empty()) filled = cell - first + 1;
+    if (!kernels::Pieces::unwrap(raw_cell(cell)).empty()) filled = cell - first + 1;
   }
   const size_t cells = end - first;
   if (cells >= width && filled <= width) return true;
-  if (filled == 0) return false;
+  const std::string_view line = text_of(first, end);
+  const bool is_comment = line.starts_with("# ") || (line.starts_with('#') && cells == 1);
+  if (filled == 0 || is_comment || is_rule(line, separator_)) return false;
   on_bad_row(
       raw_cell(first).data(), fmt::format("column {}", std::min(cells, width) + 1),
       fmt::format("the row has {} where {} {} expected. {}", counted(cells, "cell"), width, width == 1 ? "is" : "are",

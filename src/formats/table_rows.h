@@ -14,7 +14,7 @@ class TableRows {
  public:
   using OnBadRow = std::function<void(const char* position, std::string column, std::string problem)>;
 
-  /// Leaves out the header and blank lines.
+  /// Leaves out the header, blank lines, comments and rules.
   void cut(const Chunk& chunk, const Binding& binding, const OnBadRow& on_bad_row);
 
   /// The first cell of each row.
@@ -25,14 +25,24 @@ class TableRows {
     return {text_, cuts_.cuts.data() + offset, picks.data(), picks.size(), cuts_.padded};
   }
   std::string_view raw_cell(uint32_t pick) const { return cells({&pick, 1}).raw(0); }
+  bool is_ascii() const { return is_ascii_; }
+  /// Or an empty cell in quotes.
+  bool has_doubled_quotes() const { return has_doubled_quotes_; }
 
  private:
+  std::string_view text_of(uint32_t first, uint32_t end) const {
+    return {text_ + cuts_.cuts[first] + 1, text_ + cuts_.cuts[end]};
+  }
   bool is_row(uint32_t first, uint32_t end, size_t width, const OnBadRow& on_bad_row) const;
+  void leave_out_empty_rows(size_t width);
   void reject_headers(const Source& source, const OnBadRow& on_bad_row);
   void reject_other_encodings(size_t width, const OnBadRow& on_bad_row);
 
   const char* text_ = nullptr;
+  char separator_ = ',';
   bool doubts_quotes_ = false;
+  bool is_ascii_ = false;
+  bool has_doubled_quotes_ = false;
   kernels::Cuts cuts_;
   Buffer<uint32_t> picks_;
 };

@@ -12,6 +12,7 @@
 #include "formats/same_dialect.h"
 #include "formats/sniff.h"
 #include "formats/sniff_table.h"
+#include "formats/table_remarks.h"
 #include "kernels/text_scan.h"
 
 namespace schuss {
@@ -28,7 +29,7 @@ class TextChunks : public ChunkStream {
     if (text_of(rest_).starts_with("\xef\xbb\xbf")) drop_start(3);
     check_is_text(text_of(rest_), source_->name);
     if (ended_ && trim(text_of(rest_)).empty()) rest_.clear();  // as empty as a file without bytes, and of no format
-    source_->lone_returns = text_of(rest_).find('\n') >= rest_.size() - 1 && std::ranges::count(rest_, '\r') > 1;
+    source_->lone_returns = has_lone_returns(text_of(rest_));
     if (source_->lone_returns) std::ranges::replace(rest_, '\r', '\n');
     if (request.earlier && !source_->lone_returns && has_same_dialect(text_of(rest_), *request.earlier)) {
       *source_ = *request.earlier;
@@ -43,7 +44,6 @@ class TextChunks : public ChunkStream {
   uint64_t position() const override { return stream_->bytes_read(); }
 
   bool next(Chunk& chunk) override {
-    chunk.source = source_;
     chunk.is_first = std::exchange(is_first_, false);
     chunk.bytes.resize(rest_.size());
     std::ranges::copy(rest_, chunk.bytes.begin());
@@ -67,6 +67,9 @@ class TextChunks : public ChunkStream {
     std::copy_n(chunk.bytes.data() + whole, rest_.size(), rest_.data());
     chunk.bytes.resize(whole);
     if (source_->is_aligned) squeeze_blanks(chunk.bytes);
+    chunk.footer.clear();
+    if (ended_ && has_file_end_ && is_table()) leave_out_footer(chunk);
+    chunk.source = source_;
     chunk.is_ascii = text_.is_ascii();
     if (whole == 0) is_first_ = std::exchange(chunk.is_first, false);
     return whole > 0 || !ended_;
@@ -84,8 +87,7 @@ class TextChunks : public ChunkStream {
     while (!ended_ && !stream_->is_live() && std::ranges::count(rest_, '\n') < kFewestLines &&
            rest_.size() < kLongestRecordBytes)
       read_more(rest_, rest_.size());
-    drop_start(sniff(text_of(rest_).substr(0, text_of(rest_).rfind('\n') + 1), ended_, request.options,
-                     request.expected, *source_));
+    drop_start(sniff(text_of(rest_).substr(0, text_of(rest_).rfind('\n') + 1), ended_, request, *source_));
     note_header_line(text_of(rest_), *source_);
   }
 
@@ -101,7 +103,9 @@ class TextChunks : public ChunkStream {
       return offset == 0 ? dropped_ : record_start_after(stream_->file(), std::max(offset, dropped_), *source_);
     };
     const uint64_t first = cut_at(part.first);
-    stream_->keep_only(first, std::max(first, cut_at(part.end)));
+    const uint64_t end = std::max(first, cut_at(part.end));
+    stream_->keep_only(first, end);
+    has_file_end_ = end == stream_->file().size();
     text_.forget_unread();
     rest_.clear();
     ended_ = false;
@@ -114,7 +118,7 @@ class TextChunks : public ChunkStream {
       const std::string_view text = trim(text_of(rest_).substr(0, text_of(rest_).rfind('\n') + 1));
       if (text.empty() || request.expected || text.find('\n') != std::string_view::npos) return !text.empty();
       Source alone;
-      sniff(text_of(rest_).substr(0, text_of(rest_).rfind('\n') + 1), false, request.options, std::nullopt, alone);
+      sniff(text_of(rest_).substr(0, text_of(rest_).rfind('\n') + 1), false, request, alone);
       return alone.format != Format::kCsv || alone.is_json || request.options.no_header;
     };
     while (!ended_ && !has_row() && rest_.size() < kLongestRecordBytes)
@@ -124,10 +128,34 @@ class TextChunks : public ChunkStream {
       read_more(rest_, kChunkBytes - rest_.size());
   }
 
-  size_t whole_records(const Chunk& chunk) const {
+  bool is_table() const { return source_->format == Format::kCsv && !source_->is_json; }
+
+  /// Lines that may be a footer wait until it shows whether rows follow them.
+  size_t whole_records(const Chunk& chunk) {
+    if (source_->doubts_quotes) settle_quotes(chunk.text().substr(0, chunk.text().rfind('\n') + 1));
     if (ended_) return chunk.bytes.size();
-    return kernels::whole_records(chunk.text(), source_->separator,
-                                  source_->format == Format::kCsv ? source_->quote : '\0');
+    const size_t whole = kernels::whole_records(chunk.text(), source_->separator,
+                                                source_->format == Format::kCsv ? source_->quote : '\0');
+    const bool may_wait = is_table() && !source_->is_aligned && !stream_->was_stopped();
+    return may_wait ? footer_start(chunk.text().substr(0, whole), chunk.is_first, *source_) : whole;
+  }
+
+  void settle_quotes(std::string_view lines) {
+    const std::optional<bool> are_text = are_quotes_settled_ ? std::nullopt : are_quotes_text(lines, *source_, ended_);
+    are_quotes_settled_ = are_quotes_settled_ || are_text.has_value();
+    if (are_text != true) return;
+    source_ = std::make_shared<Source>(*source_);  // earlier chunks may still be in use
+    source_->quote = 0;
+  }
+
+  void leave_out_footer(Chunk& chunk) const {
+    const size_t start = footer_start(chunk.text(), chunk.is_first, *source_);
+    const size_t first = chunk.text().find_first_not_of(std::string(" \t\r\n\"") + source_->separator, start);
+    if (first == std::string_view::npos) return;
+    if (chunk.bytes[first] != '\x1a')
+      chunk.footer = trim(chunk.text().substr(first, chunk.text().find('\n', first) - first));
+    chunk.bytes.resize(start);
+    chunk.bytes.push_back('\n');  // an empty chunk would be a pause
   }
 
   void read_more(Buffer<char>& bytes, size_t count) {
@@ -149,6 +177,8 @@ class TextChunks : public ChunkStream {
   uint64_t dropped_ = 0;
   bool ended_ = false;
   bool is_first_ = true;
+  bool has_file_end_ = true;
+  bool are_quotes_settled_ = false;
 };
 
 }  // namespace

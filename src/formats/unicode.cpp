@@ -17,6 +17,8 @@
 namespace schuss {
 namespace {
 
+constexpr uint64_t kHighBits = 0x8080808080808080;
+
 icu::StringPiece piece_of(std::string_view text) { return {text.data(), static_cast<int32_t>(text.size())}; }
 
 /// What `write(sink, status)` gives.
@@ -29,11 +31,6 @@ std::string written_by_icu(const auto& write) {
   return text;
 }
 
-/// The first accent that stands apart from its letter is U+0300, which starts with this byte.
-bool may_compose(std::string_view text) {
-  return std::ranges::any_of(text, [](char c) { return static_cast<unsigned char>(c) >= 0xcc; });
-}
-
 std::string composed(std::string_view text) {
   return written_by_icu([&](icu::ByteSink& sink, UErrorCode& status) {
     if (const icu::Normalizer2* form = icu::Normalizer2::getNFCInstance(status))
@@ -41,10 +38,23 @@ std::string composed(std::string_view text) {
   });
 }
 
+/// The length of the ASCII at the start.
+size_t ascii_start(std::string_view text) {
+  size_t size = 0;
+  for (uint64_t word = 0; size + sizeof word <= text.size(); size += sizeof word) {
+    std::memcpy(&word, &text[size], sizeof word);
+    if ((word & kHighBits) != 0) break;
+  }
+  while (size < text.size() && static_cast<unsigned char>(text[size]) < 0x80) ++size;
+  return size;
+}
+
 /// Calls visit(character, its first byte, its length) for each character beyond ASCII.
 void for_each_wide_character(std::string_view text, const auto& visit) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
   for (size_t next = 0; next < text.size();) {
+    next += ascii_start(text.substr(next));
+    if (next == text.size()) break;
     const size_t start = next;
     UChar32 character = 0;
     U8_NEXT(bytes, next, text.size(), character);  // NOLINT: ICU's macro
@@ -67,12 +77,22 @@ bool is_ascii(std::string_view text) {
   uint64_t all = 0;
   for (const uint64_t word : bits) all |= word;
   for (const char c : text) all |= static_cast<unsigned char>(c);
-  return (all & 0x8080808080808080) == 0;
+  return (all & kHighBits) == 0;
 }
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
+// By the first bytes of those characters, which Western letters, Greek, Cyrillic and most of Chinese do not share.
+bool has_other_spelling(std::string_view text) {
+  return std::ranges::any_of(text.substr(ascii_start(text)), [](char c) {
+    const auto byte = static_cast<unsigned char>(c);
+    return byte >= 0xc2 &&
+           (byte == 0xc2 || byte == 0xcc || byte == 0xcd || (byte >= 0xe1 && byte <= 0xe3) || byte == 0xef);
+  });
+}
+
 std::string usual_spelling(std::string_view text) {
+  if (!has_other_spelling(text)) return std::string(trim(text));
   std::string plain;
   size_t copied = 0;
   for_each_wide_character(text, [&](UChar32 character, size_t start, size_t size) {
@@ -80,8 +100,7 @@ std::string usual_spelling(std::string_view text) {
     plain.append(text, copied, start - copied).append(is_invisible(character) ? "" : " ");
     copied = start + size;
   });
-  const std::string_view trimmed = trim(copied == 0 ? text : plain.append(text, copied));
-  return may_compose(trimmed) ? composed(trimmed) : std::string(trimmed);
+  return composed(trim(plain.append(text, copied)));
 }
 
 std::string folded_spelling(std::string_view text) {

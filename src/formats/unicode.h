@@ -13,6 +13,8 @@ bool is_utf8(std::string_view text);
 /// One spelling for text that looks the same: accents are composed (NFC), each kind of space is a plain one, and
 /// there are no marks without width and no blanks at either end.
 std::string usual_spelling(std::string_view text);
+/// A quick test. If it is false, usual_spelling() would only trim the text.
+bool has_other_spelling(std::string_view text);
 
 /// The usual spelling without regard to letter case, for comparing.
 std::string folded_spelling(std::string_view text);

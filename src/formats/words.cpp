@@ -5,28 +5,16 @@
 #include <cstring>
 
 #include "data/token.h"
+#include "formats/unicode.h"
 #include "kernels/text_scan.h"
 
 namespace schuss {
-namespace {
-
-/// Returns whether it found any.
-bool blank_out(Buffer<char>& text, std::string_view lead, size_t length) {
-  const std::string_view all(text.data(), text.size());
-  const size_t first = all.find(lead);
-  for (size_t at = first; at != std::string_view::npos; at = all.find(lead, at + 1)) {
-    std::memset(&text[at], ' ', std::min(length, text.size() - at));
-  }
-  return first != std::string_view::npos;
-}
-
-}  // namespace
 
 void WordCounter::count(std::string_view text, uint64_t seed) {
   std::ranges::copy(text, scratch(lowered_, text.size()));
   if (kernels::find_words(lowered_, edges_)) {
-    const bool had_punctuation = blank_out(lowered_, "\xe2\x80", 3);  // U+2000 to U+203F
-    if (blank_out(lowered_, "\xc2\xa0", 2) || had_punctuation) kernels::find_words(lowered_, edges_);
+    fold_letters(lowered_.data(), lowered_.size());
+    kernels::find_words(lowered_, edges_);
   }
   if (ngrams_ > 1) list_ngrams();
   count_distinct(seed);

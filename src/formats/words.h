@@ -8,8 +8,8 @@
 
 namespace schuss {
 
-/// Splits text into its distinct words: runs of letters and digits, with A to Z in lower case. Every character
-/// beyond ASCII is a letter, except for no-break spaces and general punctuation.
+/// Splits text into its distinct words: runs of letters and digits, in lower case. Every character beyond ASCII is a
+/// letter, except for spaces and punctuation.
 class WordCounter {
  public:
   /// Each run of up to `ngrams` words counts as a word too.

@@ -35,7 +35,7 @@ Summary describe_input(Session& session, const Problem& problem, Records validat
   summary.model = problem.model_with({}).describe();
   summary.rows = problem.rows();
   summary.left_out = problem.reading().left_out;
-  if (const auto warning = summary.left_out.warning()) summary.warnings.push_back(*warning);
+  for (const std::string& warning : summary.left_out.warnings()) summary.warnings.push_back(warning);
   summary.verdict.rows = validation.size();
   summary.verdict_rows = problem.validation().empty() ? "held-out rows" : "validation rows";
 

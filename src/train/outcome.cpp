@@ -9,6 +9,7 @@
 #include "metrics/diagnosis.h"
 #include "metrics/scorecard.h"
 #include "train/leaks.h"
+#include "train/level_doubts.h"
 #include "train/stepper.h"
 #include "train/symptoms.h"
 #include "train/verdict_detail.h"
@@ -72,12 +73,17 @@ void warn_of_data(Session& session, const Evidence& evidence, const ModelData& m
           std::min<double>(moments.high, evidence.coding.high) + label.origin);
     }
   }
+  for (const std::string& warning : levels_alike(model)) session.warn("{}", warning);
+  UnseenLevels unseen(model);
+  unseen.add(evidence.validation);
+  for (const std::string& warning : unseen.warnings())
+    session.warn("{}: {}", printable(session.options().validate.value_or("Validation")), warning);
   for (const std::string& name : find_leaks(model, sample)) {
     session.warn(
         "{} alone gives the label away. If it is not known at the time of a prediction, leave it out with --ignore.",
         in_quotes(name));
   }
-  if (const auto warning = session.summary().left_out.warning()) session.warn("{}", *warning);
+  for (const std::string& warning : session.summary().left_out.warnings()) session.warn("{}", warning);
 }
 
 }  // namespace

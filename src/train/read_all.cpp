@@ -46,6 +46,7 @@ void read_all(Session& session, Input& input, Purpose purpose, const ModelData* 
                                           : gate_for_new_labels(reading.schema, session.options());
     read_once(session, input, purpose, reading, std::move(stages), inference);
   };
+  if (known == nullptr) input.keep_copy();
   const auto profile = [&](SchemaInference& inference) { return inference.profile_all_rows(input, session.pool()); };
   read_all(session, input, purpose, known, reading, AllRows{read, profile});
 }
@@ -87,6 +88,12 @@ void read_all(Session& session, const Input& input, Purpose purpose, const Model
     if (!again) throw;
   }
   if (again) try_reading();
+  if (inference.may_learn_more() && !have_same_kinds(inference.schema(), reading.schema)) {
+    session.warn(
+        "The later rows of {} suggest other kinds of column than its first two megabytes did, and it cannot be read "
+        "again. Check the kinds, and name them with --numeric, --categorical, --text or --date.",
+        input.name());
+  }
   for (std::string& note : inference.notes(reading.schema)) session.summary().notes.push_back(std::move(note));
 }
 

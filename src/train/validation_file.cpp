@@ -19,7 +19,7 @@ RowSample read_validation_file(Session& session, const Schema& schema, const Voc
               {.consume = [&](const Block& block, Ticket) { sample.add(block.records); },
                .admit_label = gate_for_known_classes(target.classes)});
   if (reader.rows() == 0) fail("{} has no rows with a label to validate on", input.name());
-  if (const auto warning = reader.left_out().warning("bad validation row")) session.warn("{}", *warning);
+  for (const std::string& warning : reader.left_out().warnings("bad validation row")) session.warn("{}", warning);
   return sample;
 }
 

@@ -146,7 +146,10 @@ def test_two_late_stray_quotes_in_tsv_do_not_swallow_the_rows_between(schuss):
     rows[25_000] = '3\t"opens\t1'
     rows[25_010] = '4\tcloses"\t0'
     schuss.write("rows.tsv", "x\tword\ty\n" + "\n".join(rows) + "\n")
-    assert "line 25002, column 2" in schuss.fails("train", "rows.tsv", "--label", "y")
+    assert schuss.train("rows.tsv", "--label", "y", "--passes", 1)["rows"] == 30_000
+    rows[20_000] = '3\t"a real\nbreak"\t1'  # so quotes count here
+    schuss.write("rows.tsv", "x\tword\ty\n" + "\n".join(rows) + "\n")
+    assert "line 25003, column 2" in schuss.fails("train", "rows.tsv", "--label", "y")
 
 
 def test_a_chunk_may_have_no_good_row(schuss):

@@ -137,15 +137,16 @@ def test_an_ambiguous_mark_is_a_question(schuss):
 
 def test_decimal_commas_that_start_late_are_not_categories(schuss):
     rows = [f"{i % 5};{i % 7}" for i in range(300)] + [f"{i},5;{i % 7}" for i in range(300)]
-    data = schuss.write("data.csv", "x;y\n" + "\n".join(rows))
-    assert mentions([schuss.fails("train", data, "--label", "y")], "line 302", "--decimal ,")
+    assert kinds(schuss.train(schuss.write("data.csv", "x;y\n" + "\n".join(rows)), "--label", "y"))["x"] == "number"
+    data = schuss.write("data.csv", "x;y\n" + "\n".join(rows[:300] * 120 + rows[300:]))
+    assert mentions([schuss.fails("train", data, "--label", "y")], "line 36002", "--decimal ,")
     assert kinds(schuss.train(data, "--label", "y", "--decimal", ","))["x"] == "number"
 
 
 def test_header_and_separator_can_be_named(schuss):
-    data = schuss.write("data", "2019~2020\n1~2\n2~4\n5~9\n")
+    data = schuss.write("data", "400~410\n1~2\n2~4\n5~9\n")
     assert schuss.train(data, "--separator", "~")["rows"] == 4
-    assert schuss.train(data, "--separator", "~", "--header", "--label", 2020)["rows"] == 3
+    assert schuss.train(data, "--separator", "~", "--header", "--label", 410)["rows"] == 3
     words = schuss.write("words.csv", "red,yes\nblue,no\ngreen,maybe\n")
     assert schuss.train(words, "--no-header")["rows"] == 3
 

@@ -160,7 +160,7 @@ class ArrayParser : public SliceParser {
       key_codes(array, feature, tile, key_of);
     } else {
       array.read_cells(tile.first, {scratch(cells_, tile.rows), tile.rows}, cell_space_);
-      for (size_t r = 0; r < tile.rows; ++r) keys[r] = key_of(cells_[r]);
+      for (size_t r = 0; r < tile.rows; ++r) keys[r] = key_of_any(key_of, cells_[r]);
     }
     std::string space;
     resolve(
@@ -182,7 +182,7 @@ class ArrayParser : public SliceParser {
       if (keys_[r] != 0) continue;
       std::string_view level;
       array.levels->read_cells(codes_[r], {&level, 1}, cell_space_);
-      keys_[r] = feature.level_keys[codes_[r] + 1] = key_of(level);
+      keys_[r] = feature.level_keys[codes_[r] + 1] = key_of_any(key_of, level);
     }
   }
 

@@ -14,6 +14,7 @@
 #include "formats/arrays/arrow_abi.h"
 #include "formats/arrays/arrow_reader.h"
 #include "formats/arrays/parquet_module.h"
+#include "formats/unicode.h"
 
 namespace schuss {
 namespace {
@@ -67,7 +68,7 @@ std::vector<bool> columns_to_read(const std::vector<std::string>& names, const R
   const bool by_model = request.known != nullptr && request.known->has_header;
   for (size_t i = 0; by_model && i < request.known->columns.size(); ++i) {
     const Column& column = request.known->columns[i];
-    if (column.role != Role::kIgnored) listed.insert(lower_case(column.name));
+    if (column.role != Role::kIgnored) listed.insert(folded_name(column.name));
   }
   for (size_t i = 0; request.known == nullptr && i < request.options.ignore.size(); ++i) {
     const std::string& list = request.options.ignore[i];
@@ -79,7 +80,7 @@ std::vector<bool> columns_to_read(const std::vector<std::string>& names, const R
   std::unordered_set<std::string_view> seen;
   for (const std::string& name : names) {
     const bool is_renamed = name.empty() || !seen.insert(name).second;
-    reads.push_back(is_renamed || (by_model ? listed.contains(lower_case(name)) : !listed.contains(name)));
+    reads.push_back(is_renamed || (by_model ? listed.contains(folded_name(name)) : !listed.contains(name)));
   }
   return reads;
 }
