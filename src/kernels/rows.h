@@ -16,7 +16,7 @@ constexpr size_t width_for(size_t outputs) {
   while (16 * step < outputs - kLanes) step *= 2;
   return kLanes + (outputs - kLanes + step - 1) / step * step;
 }
-/// Kernels fetch weights this many sparse entries ahead, so `slots` must be readable that far past its end.
+/// Kernels fetch weights this many sparse entries ahead, so `slots` must go on that far with valid ones.
 inline constexpr size_t kLookAhead = 96;
 
 /// Read-only rows of features: a dense block, whose last column is 1 for the intercept, and a sparse block.

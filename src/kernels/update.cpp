@@ -1,5 +1,7 @@
 #include "kernels/update.h"
 
+#include <vector>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/update.cpp"
 #include <hwy/foreach_target.h>
@@ -31,103 +33,120 @@ HWY_INLINE Forward dense_forward(const R& rule, const Updater& updater, const fl
   return {sum_lanes(d, score), sum_lanes(d, reach)};
 }
 
-/// The default rule takes the valued entries of a row a vector at a time, as such rows tend to be long.
+/// The sparse entries of a row, one at a time.
 template <bool kValued, class R>
-constexpr bool kTakesGroups = kValued && hwy::IsSame<R, Adagrad>() && hn::MaxLanes(Floats()) == 8;
-
-/// The weights and the states of a vector of slots, as a dense cell has them.
-template <class D>
-struct Group {
-  float planes[2 * kLanes];
-
-  HWY_INLINE Group(const float* table, const uint32_t* slots) {
-    const hn::Half<D> four;
-    const hn::Half<decltype(four)> two;
-    const auto pair = [&](size_t i) HWY_ATTR { return hn::LoadU(two, table + 2 * size_t{slots[i]}); };
-    const auto pairs = [&](size_t i) HWY_ATTR {
-      return Combine(D(), Combine(four, pair(i + 3), pair(i + 2)), Combine(four, pair(i + 1), pair(i)));
+class EntryByEntry {
+ public:
+  HWY_INLINE Forward forward(const R& rule, float* table, const Rows& rows, size_t row) {
+    const OneFloat d;
+    const auto add = [&](size_t entry, OneVector& score, OneVector& reach) HWY_ATTR {
+      __builtin_prefetch(table + rows.slots[entry + kLookAhead] * R::kPlanes);
+      add_feature(rule, Cell<OneFloat>{table + rows.slots[entry] * R::kPlanes, 1},
+                  hn::Set(d, kValued ? rows.values[entry] : 1.0F), hn::Set(d, 1), score, reach);
     };
-    const auto low = pairs(0);
-    const auto high = pairs(4);
-    cell().set(0, ConcatEven(D(), high, low));
-    cell().set(1, ConcatOdd(D(), high, low));
+    OneVector score[2] = {hn::Zero(d), hn::Zero(d)};  // two chains of additions run side by side
+    OneVector reach[2] = {hn::Zero(d), hn::Zero(d)};
+    size_t entry = rows.starts[row];
+    const size_t end = rows.starts[row + 1];
+    for (; entry + 1 < end; entry += 2) {
+      add(entry, score[0], reach[0]);
+      add(entry + 1, score[1], reach[1]);
+    }
+    if (entry < end) add(entry, score[0], reach[0]);
+    return {hn::GetLane(hn::Add(score[0], score[1])), hn::GetLane(hn::Add(reach[0], reach[1]))};
   }
 
-  HWY_INLINE Cell<D> cell() { return {planes, kLanes}; }
-
-  HWY_INLINE void put_back(float* table, const uint32_t* slots) {
-    float pairs[2 * kLanes];
-    hn::StoreInterleaved2(cell()[0], cell()[1], D(), pairs);
-    for (size_t i = 0; i < kLanes; ++i) hwy::CopyBytes<8>(pairs + 2 * i, table + 2 * size_t{slots[i]});
+  HWY_INLINE void step(const R& rule, float* table, const Rows& rows, size_t row, RowStep by) {
+    const OneFloat d;
+    for (size_t entry = rows.starts[row], end = rows.starts[row + 1]; entry < end; ++entry) {
+      rule.step(Cell<OneFloat>{table + rows.slots[entry] * R::kPlanes, 1},
+                hn::Set(d, kValued ? by.slope * rows.values[entry] : by.slope), hn::Set(d, by.rate), hn::Set(d, 1));
+    }
   }
 };
 
-/// Then no slot comes twice among them.
-[[maybe_unused]] HWY_INLINE bool slots_ascend(const uint32_t* slots) {
-  const hn::RebindToSigned<Floats> d;
-  const auto* first = reinterpret_cast<const int32_t*>(slots);
-  return hn::AllFalse(d, hn::AndNot(hn::Lt(hn::LoadU(d, first), hn::LoadU(d, first + 1)), hn::FirstN(d, kLanes - 1)));
-}
-
-template <bool kValued, class R, class D = Floats>
-HWY_INLINE void sparse_step(const R& rule, float* table, const Rows& rows, size_t row, float slope, float rate) {
-  const OneFloat d1;
-  size_t entry = rows.starts[row];
-  const size_t end = rows.starts[row + 1];
-  if constexpr (kTakesGroups<kValued, R>) {
+/// The same for the default rule and entries with values, whose rows tend to be long. The last vector runs on into the
+/// next row, with zeros for values. A step adds its changes to the table, so a slot may come more than once.
+template <class D = Floats>
+class EntriesInVectors {
+ public:
+  HWY_INLINE Forward forward(const Adagrad& rule, const float* table, const Rows& rows, size_t row) {
     const D d;
-    for (; entry + kLanes <= end && slots_ascend(rows.slots + entry); entry += kLanes) {
-      Group<D> group(table, rows.slots + entry);
-      rule.step(group.cell(), hn::Mul(hn::LoadU(d, rows.values + entry), hn::Set(d, slope)), hn::Set(d, rate),
-                hn::Set(d, 1));
-      group.put_back(table, rows.slots + entry);
+    hn::Vec<D> scores = hn::Zero(d);
+    hn::Vec<D> reaches = hn::Zero(d);
+    const size_t first = rows.starts[row];
+    const size_t count = rows.starts[row + 1] - first;
+    if (squares_.size() < count + kLanes) squares_.resize(2 * count + kLanes);
+    float* squares = squares_.data();
+    for (size_t i = 0; i < count; i += kLanes) {
+      const uint32_t* slots = rows.slots + first + i;
+      for (size_t k = 0; k < kLanes; ++k) __builtin_prefetch(table + 2 * size_t{slots[kLookAhead - kLanes + k]});
+      float planes[2 * kLanes];
+      const Cell<D> cell{planes, kLanes};
+      gather(table, slots, cell);
+      hn::StoreU(cell[1], d, squares + i);
+      add_feature(rule, cell, values(rows, first + i, count - i), hn::Set(d, 1), scores, reaches);
     }
+    return {sum_lanes(d, scores), sum_lanes(d, reaches)};
   }
-  for (; entry < end; ++entry) {
-    rule.step(Cell<OneFloat>{table + rows.slots[entry] * R::kPlanes, 1},
-              hn::Set(d1, kValued ? slope * rows.values[entry] : slope), hn::Set(d1, rate), hn::Set(d1, 1));
-  }
-}
 
-template <bool kValued, class R, class D = Floats>
-HWY_INLINE Forward sparse_forward(const R& rule, float* table, const Rows& rows, size_t row) {
-  const OneFloat d;
-  const auto add = [&](size_t entry, OneVector& score, OneVector& reach) HWY_ATTR {
-    __builtin_prefetch(table + rows.slots[entry + kLookAhead] * R::kPlanes);
-    add_feature(rule, Cell<OneFloat>{table + rows.slots[entry] * R::kPlanes, 1},
-                hn::Set(d, kValued ? rows.values[entry] : 1.0F), hn::Set(d, 1), score, reach);
-  };
-  OneVector score[2] = {hn::Zero(d), hn::Zero(d)};  // two chains of additions run side by side
-  OneVector reach[2] = {hn::Zero(d), hn::Zero(d)};
-  size_t entry = rows.starts[row];
-  const size_t end = rows.starts[row + 1];
-  if constexpr (kTakesGroups<kValued, R>) {
-    hn::Vec<D> scores = hn::Zero(D());
-    hn::Vec<D> reaches = hn::Zero(D());
-    for (; entry + kLanes <= end; entry += kLanes) {
-      for (size_t i = 0; i < kLanes; ++i) __builtin_prefetch(table + size_t{rows.slots[entry + i + kLookAhead]} * 2);
-      add_feature(rule, Group<D>(table, rows.slots + entry).cell(), hn::LoadU(D(), rows.values + entry),
-                  hn::Set(D(), 1), scores, reaches);
+  HWY_INLINE void step(const Adagrad& rule, float* table, const Rows& rows, size_t row, RowStep by) {
+    const D d;
+    const size_t first = rows.starts[row];
+    const size_t count = rows.starts[row + 1] - first;
+    const float* squares = squares_.data();
+    for (size_t i = 0; i < count; i += kLanes) {
+      float planes[2 * kLanes];
+      const Cell<D> cell{planes, kLanes};
+      const auto before = hn::LoadU(d, squares + i);
+      cell.set(0, hn::Zero(d));
+      cell.set(1, before);
+      rule.step(cell, hn::Mul(values(rows, first + i, count - i), hn::Set(d, by.slope)), hn::Set(d, by.rate),
+                hn::Set(d, 1));
+      float changes[2 * kLanes];
+      hn::StoreInterleaved2(cell[0], hn::Sub(cell[1], before), d, changes);
+      for (size_t k = 0; k < kLanes; ++k) {
+        float* pair = table + 2 * size_t{rows.slots[first + i + k]};
+        hn::StoreU(hn::Add(hn::LoadU(Two(), pair), hn::LoadU(Two(), changes + 2 * k)), Two(), pair);
+      }
     }
-    score[1] = hn::Set(d, sum_lanes(D(), scores));
-    reach[1] = hn::Set(d, sum_lanes(D(), reaches));
   }
-  for (; entry + 1 < end; entry += 2) {
-    add(entry, score[0], reach[0]);
-    add(entry + 1, score[1], reach[1]);
+
+ private:
+  using Four = hn::Half<D>;
+  using Two = hn::Half<Four>;
+
+  static HWY_INLINE hn::Vec<D> values(const Rows& rows, size_t entry, size_t left) {
+    return hn::IfThenElseZero(hn::FirstN(D(), left), hn::LoadU(D(), rows.values + entry));
   }
-  if (entry < end) add(entry, score[0], reach[0]);
-  return {hn::GetLane(hn::Add(score[0], score[1])), hn::GetLane(hn::Add(reach[0], reach[1]))};
-}
+
+  static HWY_INLINE void gather(const float* table, const uint32_t* slots, Cell<D> cell) {
+    const auto pair = [&](size_t i) HWY_ATTR { return hn::LoadU(Two(), table + 2 * size_t{slots[i]}); };
+    const auto pairs = [&](size_t i) HWY_ATTR {
+      return Combine(D(), Combine(Four(), pair(i + 3), pair(i + 2)), Combine(Four(), pair(i + 1), pair(i)));
+    };
+    const auto low = pairs(0);
+    const auto high = pairs(4);
+    cell.set(0, ConcatEven(D(), high, low));
+    cell.set(1, ConcatOdd(D(), high, low));
+  }
+
+  std::vector<float> squares_;
+};
+
+template <bool kValued, class R>
+using Entries = std::conditional_t<kValued && hwy::IsSame<R, Adagrad>() && hn::MaxLanes(Floats()) == 8,
+                                   EntriesInVectors<>, EntryByEntry<kValued, R>>;
 
 template <bool kValued, class R>
 HWY_NOINLINE void descend_rows(R rule, const Updater updater, const LossFunction loss, const Rows rows, float* scores) {
   const Floats d;
+  Entries<kValued, R> entries;
   for (size_t r = 0; r < rows.count; ++r) {
     const float* x = rows.dense + r * rows.stride;
     Forward forward = dense_forward(rule, updater, x);
     if (rows.starts != nullptr) {
-      const Forward sparse = sparse_forward<kValued>(rule, updater.table.sparse, rows, r);
+      const Forward sparse = entries.forward(rule, updater.table.sparse, rows, r);
       forward = {forward.score + sparse.score, forward.reach + sparse.reach};
     }
     if (rows.offsets != nullptr) forward.score += rows.offsets[r];
@@ -138,7 +157,7 @@ HWY_NOINLINE void descend_rows(R rule, const Updater updater, const LossFunction
       rule.step(Cell<Floats>{updater.table.dense + j, updater.dense_size},
                 hn::Mul(hn::LoadU(d, x + j), hn::Set(d, slope)), hn::Set(d, rate), hn::LoadU(d, updater.penalised + j));
     }
-    if (rows.starts != nullptr) sparse_step<kValued>(rule, updater.table.sparse, rows, r, slope, rate);
+    if (rows.starts != nullptr) entries.step(rule, updater.table.sparse, rows, r, {slope, rate});
     rule.tick();
   }
   *updater.clock = rule.clock();

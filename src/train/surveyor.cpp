@@ -43,10 +43,14 @@ void Surveyor::merge(const Surveyor& other) {
 }
 
 Survey Surveyor::survey() const {
-  return {.columns = columns_,
-          .ordered = ordered_,
-          .sample = sample_.records(),
-          .sample_is_everything = sample_.has_all_rows()};
+  Survey survey{.columns = columns_,
+                .ordered = ordered_,
+                .sample = sample_.records(),
+                .sample_is_everything = sample_.has_all_rows()};
+  // A sample of long rows is short, and fewer of them tell as much.
+  if (!survey.sample_is_everything)
+    survey.few_rows = std::clamp<size_t>(survey.sample.size() / 10, 2048, survey.few_rows);
+  return survey;
 }
 
 void check_has_rows(const Survey& survey, const RowsLeftOut& left_out, std::string_view input_name) {
