@@ -24,6 +24,19 @@ void fit_number(const Layout& layout, const Survey& survey, Scaling scaling, siz
   scales.factor[j] = moments.deviation > 1e-36 ? static_cast<float>(1 / moments.deviation) : 0;
 }
 
+struct EntryScale {
+  float unit;
+  float limit;
+};
+
+/// A heavy tail either sets the unit, as it does a column's deviation, or is held back.
+EntryScale scale_of(const Magnitudes& magnitudes, Scaling scaling) {
+  const EntryScale usual{magnitudes.typical(), magnitudes.limit()};
+  if (magnitudes.least_spread() <= 4 * usual.unit) return usual;
+  return scaling == Scaling::kTight ? EntryScale{usual.unit, std::min(usual.limit, 8 * usual.unit)}
+                                    : EntryScale{magnitudes.least_spread(), usual.limit};
+}
+
 }  // namespace
 
 Scales fit_scales(const Schema& schema, const Survey& survey, Scaling scaling, ThreadPool& pool) {
@@ -59,11 +72,11 @@ void fit_entry_scales(const Schema& schema, const Vocabulary& vocabulary, const 
     return;
   }
   const Magnitudes& usual = survey.ordered.usual_magnitudes();
+  const EntryScale unseen{usual.empty() ? 1 : usual.typical(), INFINITY};
   for (const Magnitudes& magnitudes : survey.ordered.magnitudes()) {
-    scales.entry_factors.push_back(!magnitudes.empty() ? 1 / magnitudes.typical()
-                                   : !usual.empty()    ? 1 / usual.typical()
-                                                       : 1);
-    scales.entry_limits.push_back(magnitudes.limit());
+    const EntryScale scale = magnitudes.empty() ? unseen : scale_of(magnitudes, scaling);
+    scales.entry_factors.push_back(1 / scale.unit);
+    scales.entry_limits.push_back(scale.limit);
   }
   if (std::ranges::all_of(scales.entry_factors, [](float factor) { return factor == 1; })) scales.entry_factors = {};
   if (std::ranges::all_of(scales.entry_limits, [](float limit) { return std::isinf(limit); })) scales.entry_limits = {};

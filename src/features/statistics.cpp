@@ -75,6 +75,10 @@ float Magnitudes::typical() const {
   return std::max(1e-30F, std::min({std::bit_cast<float>(largest_), limit(), 2 * geometric_mean}));
 }
 
+float Magnitudes::least_spread() const {
+  return std::min(std::bit_cast<float>(largest_), limit()) / std::sqrt(static_cast<float>(count_));
+}
+
 float Magnitudes::limit() const {
   constexpr uint64_t kFewestMagnitudes = 12;
   if (count_ < kFewestMagnitudes) return INFINITY;

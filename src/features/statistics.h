@@ -72,6 +72,8 @@ class Magnitudes {
   bool empty() const { return count_ == 0; }
   /// About the root mean square, but hardly moved by a few extreme values. Exact if all values are equal.
   float typical() const;
+  /// The least root mean square that the largest value within the limit allows.
+  float least_spread() const;
   /// A bound for values that lie far beyond all the rest. Infinite if there are none.
   float limit() const;
 

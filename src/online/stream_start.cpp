@@ -140,7 +140,7 @@ StreamStart start_stream(const Options& options, const Head& head, ThreadPool& p
   } catch (const UsageError&) {
     if (!is_interim) throw;  // later rows may give the columns the kinds that the options need
   }
-  if (sizes_entries) fit_entry_scales(schema, *model.vocabulary, survey, Scaling::kStandard, model.scales);
+  if (sizes_entries) fit_entry_scales(schema, *model.vocabulary, survey, Scaling::kTight, model.scales);
   if (options.update != Update::kPlain && survey.columns.total_weight() > 0)
     coding.weight_factor =
         static_cast<float>(static_cast<double>(block.records.size()) / survey.columns.total_weight());

@@ -112,8 +112,8 @@ bool Problem::set_scaling(Scaling scaling) {
   scales.categories = scales_.categories;
   scales.knots = std::move(scales_.knots);
   scales.crosses = std::move(scales_.crosses);
-  const bool changes =
-      scales.low != scales_.low || scales.high != scales_.high || scales.text_length != scales_.text_length;
+  const bool changes = scales.low != scales_.low || scales.high != scales_.high ||
+                       scales.text_length != scales_.text_length || scales.entry_limits != scales_.entry_limits;
   scales_ = std::move(scales);
   return changes;
 }

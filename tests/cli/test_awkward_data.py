@@ -183,3 +183,15 @@ def test_one_pass_learns_hundreds_of_classes_from_a_few_rows_of_each(schuss, mod
     result = schuss.evaluate(schuss.write("test.svm", "".join(rows(500))))
     assert result["accuracy"] > 0.85
     assert result["log_loss"] < np.log(200) / 3
+
+
+@pytest.mark.parametrize("mode", [(), ("--passes", 1), ("--stream",)])
+def test_a_heavy_tail_does_not_wreck_sparse_rows(schuss, mode):
+    random = np.random.default_rng(1)
+    signal, debt = random.normal(size=2 * ROWS), random.pareto(0.6, 2 * ROWS)
+    chance = sigmoid(2 * signal + np.minimum(debt, 2) - 1)
+    labels = random.random(2 * ROWS) < chance
+    lines = [f"{y:d} 1:{a:.4f} 2:{b:.4f}\n" for y, a, b in zip(labels.tolist(), signal, debt, strict=True)]
+    schuss.train(schuss.write("data.svm", "".join(lines[:ROWS])), *mode)
+    best = -np.mean(np.log(np.where(labels, chance, 1 - chance))[ROWS:])
+    assert schuss.evaluate(schuss.write("test.svm", "".join(lines[ROWS:])))["log_loss"] < 1.2 * best
