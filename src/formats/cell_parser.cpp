@@ -76,7 +76,7 @@ void CellParser::begin(std::shared_ptr<const Source> source, Block& block) {
 }
 
 bool CellParser::is_read(std::string_view name) {
-  const uint32_t field = finder_.find(setup_.schema, SIZE_MAX, name);
+  const uint32_t field = field_of(name);
   return field != kAbsent && setup_.schema.columns[field].role != Role::kIgnored;
 }
 
@@ -151,9 +151,12 @@ bool CellParser::convert_dates() {
     const Column& column = setup_.schema.columns[dates_[j]];
     const std::string_view text = text_in(*cells_[dates_[j]], spelling_);
     const std::optional<WrittenDate> date = read_date(text);
-    instants_[j] = date ? date->instant(column.date_order) : NAN;
+    std::optional<DateOrder> order = block_->source ? block_->source->date_order : std::nullopt;
+    if (!order) order = column.date_order;
+    if (!order && date && std::isnan(date->instant(order))) order = order_in_other_rows(dates_[j]);
+    instants_[j] = date ? date->instant(order) : NAN;
     if (std::isnan(instants_[j]) && !is_missing_date(text) && !is_forgiven_[dates_[j]])
-      return refuse_in(dates_[j], not_a_date(text, column.name, column.date_order));
+      return refuse_in(dates_[j], not_a_date(text, column.name, order));
   }
   return true;
 }

@@ -66,6 +66,10 @@ class CellParser : public Parser {
 
  protected:
   void parse_rows(Chunk& /*chunk*/) override {}
+  /// For a date whose order neither an option nor the model gives.
+  virtual std::optional<DateOrder> order_in_other_rows(uint32_t /*field*/) { return std::nullopt; }
+  /// Or kAbsent.
+  uint32_t field_of(std::string_view name) { return finder_.find(setup_.schema, SIZE_MAX, name); }
   /// Whether the cells under this name would be read.
   bool is_read(std::string_view name);
   /// Counts the line, and gives it no record.

@@ -1,11 +1,13 @@
 #include "formats/json_lines.h"
 
+#include <map>
 #include <unordered_set>
 
 #include "base/fail.h"
 #include "base/input_limits.h"
 #include "base/text.h"
 #include "formats/cell_parser.h"
+#include "formats/dates.h"
 #include "formats/json_rows.h"
 
 namespace schuss {
@@ -13,10 +15,12 @@ namespace {
 
 static_assert(kBufferSlack >= JsonRows::kPadding);
 
+/// Empty for a comment, and for the fence round a block of code.
 std::string_view take_line(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find('\n'));
   text.remove_prefix(std::min(text.size(), line.size() + 1));
-  return trim(line);
+  const std::string_view content = trim(line);
+  return content.starts_with('#') || content.starts_with("//") || content.starts_with("```") ? "" : content;
 }
 
 class JsonParser : public CellParser {
@@ -24,7 +28,21 @@ class JsonParser : public CellParser {
   using CellParser::CellParser;
 
  private:
+  std::optional<DateOrder> order_in_other_rows(uint32_t field) override {
+    const auto [entry, is_new] = votes_.try_emplace(field);
+    DateOrderVotes& votes = entry->second;
+    for_each_json_row(rows_text_, is_new ? SIZE_MAX : 0, [&](Row row) {
+      for (const Cell& cell : row) {
+        if (const auto date = field_of(cell.name) == field ? read_date(trim(cell.text)) : std::nullopt)
+          votes.add(*date);
+      }
+    });
+    return votes.winner();
+  }
+
   void parse_rows(Chunk& chunk) override {
+    rows_text_ = chunk.text();
+    votes_.clear();
     for (std::string_view text = chunk.text(); !text.empty();) {
       const std::string_view line = take_line(text);
       try {
@@ -36,11 +54,14 @@ class JsonParser : public CellParser {
   }
 
   JsonRows rows_{[this](std::string_view name) { return !is_read(name); }};
+  std::string_view rows_text_;
+  std::map<uint32_t, DateOrderVotes> votes_;  // by field, once they are needed
 };
 
 }  // namespace
 
 bool looks_like_json(std::string_view start) {
+  for (std::string_view rest = start; !rest.empty() && take_line(rest).empty();) start = rest;
   start = trim(start);
   return start.starts_with('{') && (trim(start.substr(1)).starts_with('"') || trim(start.substr(1)).starts_with('}'));
 }

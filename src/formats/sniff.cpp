@@ -130,6 +130,7 @@ size_t sniff(std::string_view start, bool is_whole, const ReadRequest& request, 
   const bool has_table_options = options.separator || options.decimal || options.header || options.no_header;
   if (options.format ? options.format == Format::kJsonl : !has_table_options && looks_like_json(start)) {
     sniff_json_lines(start, source);
+    source.date_order = options.date_order;
     return 0;
   }
   source.format = options.format      ? *options.format

@@ -96,7 +96,9 @@ size_t title_records(SampleRecords records, size_t width) {
     const bool has_numbers = record.has_numbers();
     if (record.cells.size() + 1 < width && !has_numbers) continue;
     const bool under_comments = i > 0 && records[i - 1][0].starts_with('#');
-    return has_numbers && !under_comments && !is_row_of_years(records.subspan(i)) ? 0 : i;
+    const auto is_heading = [](const SampleRecord& line) { return line.filled() == 1 && !line.has_numbers(); };
+    const bool under_headings = record.follows_blank && width > 2 && std::ranges::all_of(records.first(i), is_heading);
+    return !has_numbers || under_comments || under_headings || is_row_of_years(records.subspan(i)) ? i : 0;
   }
   return 0;
 }

@@ -26,7 +26,7 @@ class TextChunks : public ChunkStream {
     check_signature(*stream_);
     read_more(rest_, kChunkBytes);
     if (stream_->is_live()) wait_for_first_row(request);
-    if (text_of(rest_).starts_with("\xef\xbb\xbf")) drop_start(3);
+    while (text_of(rest_).starts_with("\xef\xbb\xbf")) drop_start(3);
     check_is_text(text_of(rest_), source_->name);
     if (ended_ && trim(text_of(rest_)).empty()) rest_.clear();  // as empty as a file without bytes, and of no format
     source_->lone_returns = has_lone_returns(text_of(rest_));

@@ -107,6 +107,11 @@ def test_a_header_of_years(schuss):
     assert schuss.train(schuss.write("data.csv", years))["rows"] == 30
 
 
+def test_a_title_above_a_table_without_a_header(schuss):
+    expected = schuss.model_bytes(schuss.write("clean.csv", BODY), *PLAIN[2:])
+    assert schuss.model_bytes(schuss.write("data.csv", "Shops of May,,\n,,\n" + BODY), *PLAIN[2:]) == expected
+
+
 def test_numpys_header_is_a_comment(schuss):
     for separator in " ,":
         np.savetxt(schuss.folder / "data", np.c_[X, Y], header=f"made today\nx{separator}y", delimiter=separator)
@@ -161,6 +166,15 @@ def test_dates_as_programs_write_them(schuss):
     schuss.train(schuss.write("data.csv", as_csv({"when": DAYS, "y": Y})), "--label", "y", "--l2", 0.01)
     written, clean = (as_csv({"id": range(len(DATES)), "when": list(cells)}) for cells in (DATES, DATES.values()))
     assert schuss.predict("-", feed=written) == schuss.predict("-", feed=clean)
+
+
+def test_json_lines_find_the_order_of_dates_as_a_table_does(schuss):
+    schuss.train(schuss.write("data.csv", as_csv({"when": DAYS, "y": Y})), "--label", "y", "--l2", 0.01)
+    expected = schuss.predict("-", feed="when\n2024-02-03\n2024-02-13\n")
+    rows = ["// days\n", '{"when": "03/02/2024"}\n', '{"when": "13/02/2024"}\n']
+    assert schuss.predict("-", feed="".join(rows)) == expected
+    assert schuss.predict("-", "--date-order", "dmy", feed=rows[1]) == expected[:1]
+    assert "--date-order" in schuss.fails("predict", "model", "-", feed=rows[1])
 
 
 @pytest.mark.parametrize(

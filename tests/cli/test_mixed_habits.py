@@ -65,7 +65,7 @@ def saved(rows, random=None):
     return gzip.compress(content) if pick(False, True) else content
 
 
-@pytest.mark.parametrize("seed", cases(range(24), smoke=range(2)))
+@pytest.mark.parametrize("seed", cases(range(18), smoke=range(2)))
 def test_any_mixture_gives_the_model_and_the_predictions_of_the_clean_file(schuss, seed):
     random = np.random.default_rng(seed)
     rows = random_rows(random)

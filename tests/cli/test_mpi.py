@@ -216,6 +216,16 @@ def test_batch_results_on_real_tasks_agree_with_one_process(schuss, ranks, share
     assert schuss.evaluate(test)["log_loss"] == pytest.approx(alone, rel=1e-5)
 
 
+@pytest.mark.parametrize(("encoding", "title"), [("utf-16", "Orders"), ("cp1252", "Orders"), ("utf-8", "Übersicht")])
+def test_ranks_read_any_encoding_and_leave_out_a_footer(schuss, ranks, encoding, title):
+    text = shop(4000) + "9,30,Évry,u1,good,no\n"  # the first letter beyond ASCII, in the last rank's part
+    options = ("--label", "bought", "--shards", 2, "--passes", 1)
+    schuss.train(schuss.write("clean.csv", text), *options, to="clean")
+    data = schuss.write("data.csv", f"{title}\n{text}(4001 rows)\n".encode(encoding))
+    assert ranks(2).train(data, *options)["rows"] == 4001
+    assert schuss.inspect()["weights"] == schuss.inspect("clean")["weights"]
+
+
 def test_ranks_on_two_hosts(schuss, ranks):
     namespace = ("unshare", "--user", "--map-root-user", "--net")
     probe = [*namespace, "ip", "link", "add", "here", "type", "veth", "peer", "name", "there"]
