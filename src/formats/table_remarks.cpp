@@ -25,9 +25,8 @@ bool is_name_of_totals(std::string_view cell) {
 
 /// One of the last lines of a text, cut into cells.
 struct LastLine : SampleRecord {
-  LastLine(std::string_view text, size_t end, const Source& source) {
-    offset = end < 2 ? 0 : text.rfind('\n', end - 2) + 1;
-    whole = text.substr(offset, end - offset);
+  LastLine(std::string_view text, size_t first, size_t end, const Source& source)
+      : SampleRecord{first}, whole(text.substr(first, end - first)) {
     kernels::Cuts cuts;
     kernels::cut_cells(whole, source.separator, source.quote, cuts);
     for (uint32_t piece = 0; piece < cuts.line_starts.back(); ++piece)
@@ -102,6 +101,15 @@ bool is_totals(const LastLine& line, std::string_view above, bool is_first, cons
   });
 }
 
+/// The end of each chunk is looked at, and this spares wide tables the cutting of a row.
+bool is_plainly_row(std::string_view line, char separator) {
+  constexpr size_t kLongLine = 1024;
+  if (line.size() < kLongLine) return false;
+  const std::string_view first = kernels::Pieces::unwrap(line.substr(0, line.find(separator)));
+  const bool may_be_totals = first.empty() || is_name_of_totals(first);
+  return !may_be_totals && (line.size() > 8 * kLongLine || first.find_first_of(" #") == std::string_view::npos);
+}
+
 /// It has too few cells for a row, or one sentence and empty cells. A row that is cut short looks the same.
 bool may_be_note(const LastLine& line, size_t width) {
   if (line.cells.size() < width) return !line.starts_with_value();
@@ -141,10 +149,17 @@ size_t footer_start(std::string_view text, bool is_first, const Source& source) 
   size_t start = text.size();
   bool are_lone_cells = true;  // the lines between this one and `start`
   bool awaits_totals = false;  // one of them is a row, unless it stands under totals
+  std::vector<std::string_view> names_below;
   for (size_t end = text.size(), lines = 0; width > 1 && end > 0 && lines < kLongestFooter; ++lines) {
-    const LastLine line(text, end, source);
+    const size_t offset = end < 2 ? 0 : text.rfind('\n', end - 2) + 1;
+    if (is_plainly_row(text.substr(offset, end - offset), source.separator)) break;
+    const LastLine line(text, offset, end, source);
     const bool ends_quoted_cell = source.quote != 0 && std::ranges::count(line.whole, source.quote) % 2 != 0;
     if ((is_first && line.offset == 0) || ends_quoted_cell) break;
+    if (is_name_of_totals(line[line.lead])) {
+      if (std::ranges::count(names_below, line[line.lead]) > 0) break;  // it is a level
+      names_below.push_back(line[line.lead]);
+    }
     const bool is_comment = line[0].starts_with('#') && (line.cells.size() < width || line.filled() == 1);
     const bool is_sure = line.is_blank() || is_comment || is_rule(line.whole, source.separator) ||
                          is_row_count(line[line.lead]) || line[0] == "\x1a" ||  // the end of a file in DOS

@@ -89,6 +89,13 @@ def test_a_last_row_that_only_resembles_a_footer_is_a_row(schuss, last):
     assert len(schuss.predict("-", feed=f"{CLEAN}{above}{last}\n")) == 31 + bool(above)
 
 
+def test_a_level_may_be_called_total_in_the_last_chunk(schuss):
+    count = CHUNK // len("Total,1,2\n") + 4
+    assert (
+        schuss.train(schuss.write("data.csv", "k,x,y\nsum,2,1\n" + "Total,1,2\n" * count), *PLAIN)["rows"] == count + 1
+    )
+
+
 @pytest.mark.parametrize("last", ["Ber", "New Yo", "Bern,12"])
 def test_a_row_that_is_cut_short_is_no_footer(schuss, last):
     assert "line 32" in schuss.fails("train", schuss.write("data.csv", CLEAN + last), *PLAIN)
