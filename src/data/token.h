@@ -14,6 +14,8 @@
 
 namespace schuss {
 
+inline constexpr uint64_t kTokenFactor = 0x9fb21c651e98df25;
+
 /// Reads 16 bytes from the start of the text, however short it is, so the text must lie in a Buffer.
 inline uint64_t token_key(std::string_view text, uint64_t seed) {
   if (text.size() > 16) [[unlikely]] {
@@ -25,8 +27,7 @@ inline uint64_t token_key(std::string_view text, uint64_t seed) {
   std::array<uint64_t, 2> masks{};
   std::memcpy(words.data(), text.data(), 16);
   std::memcpy(masks.data(), reinterpret_cast<const char*>(kMasks.data()) + 16 - text.size(), 16);
-  const auto product =
-      static_cast<__uint128_t>((words[0] & masks[0]) ^ seed) * ((words[1] & masks[1]) ^ 0x9fb21c651e98df25);
+  const auto product = static_cast<__uint128_t>((words[0] & masks[0]) ^ seed) * ((words[1] & masks[1]) ^ kTokenFactor);
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
 

@@ -151,10 +151,12 @@ std::string unquote(std::string_view raw_cell) {
 std::string undo_doubled_quotes(std::string_view text) {
   if (text.find('"') == std::string_view::npos) return std::string(text);
   std::string plain;
-  for (size_t i = 0; i < text.size(); ++i) {
-    plain += text[i];
-    if (text.substr(i, 2) == "\"\"") ++i;
+  plain.reserve(text.size());
+  for (size_t at = text.find("\"\""); at != std::string_view::npos; at = text.find("\"\"")) {
+    plain += text.substr(0, at + 1);
+    text.remove_prefix(at + 2);
   }
+  plain += text;
   return plain;
 }
 

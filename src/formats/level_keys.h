@@ -8,6 +8,7 @@
 #include "data/token.h"
 #include "formats/cells.h"
 #include "formats/unicode.h"
+#include "kernels/pieces.h"
 
 namespace schuss {
 
@@ -17,6 +18,7 @@ class LevelKeys {
  public:
   explicit LevelKeys(uint64_t seed) : seed_(seed), missing_(key_of_constant("")) {}
 
+  uint64_t seed() const { return seed_; }
   uint64_t missing() const { return missing_; }
   /// The cell must be readable as token_key() needs.
   [[gnu::always_inline]] uint64_t operator()(std::string_view cell) const {
@@ -80,5 +82,19 @@ inline uint64_t key_of_usual_spelling(const LevelKeys& key_of, std::string_view 
 [[gnu::always_inline]] inline uint64_t key_of_any(const LevelKeys& key_of, std::string_view cell) {
   return needs_respelling(cell) ? key_of_usual_spelling(key_of, cell) : key_of(cell);
 }
+
+/// The same for many cells at once: in vectors, for as long as the column's cells suit them.
+class ColumnKeys {
+ public:
+  explicit ColumnKeys(uint64_t seed) : key_of_(seed) {}
+
+  const LevelKeys& key_of() const { return key_of_; }
+  /// `keys` must lie in a Buffer, where a few more may be overwritten. `room` has a place for each cell.
+  void operator()(const kernels::Pieces& given, uint64_t* keys, uint32_t* room);
+
+ private:
+  LevelKeys key_of_;
+  uint32_t calls_until_trial_ = 0;
+};
 
 }  // namespace schuss

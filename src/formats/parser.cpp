@@ -81,6 +81,10 @@ const uint32_t* Parser::look_up(std::span<const uint64_t> keys, bool expects_mis
   return found;
 }
 
+void Parser::leave_class_open(size_t row, uint64_t key, std::string_view text) {
+  block_->open_labels.push_back({row, 0, key, spell_class(text)});
+}
+
 void Parser::set_dates(size_t date, std::span<const double> instants, std::span<const uint32_t> starts) {
   constexpr size_t kParts = kDateParts.size();
   const DateField& known = date_fields_[date];

@@ -104,13 +104,15 @@ class Parser {
   enum class Unknown : uint8_t { kOpen, kIgnored, kHashed, kAllHashed };
 
   /// Returns false if it leaves the class open.
-  bool store_class(size_t row, std::string_view text) {
+  [[gnu::always_inline]] bool store_class(size_t row, std::string_view text) {
     const uint64_t key = label_key(text);
     const uint32_t code = labels_.find(key);
     block_->words[block_->starts[row] + label_word_] = code;
-    if (code == 0) block_->open_labels.push_back({row, 0, key, spell_class(text)});
+    if (code == 0) leave_class_open(row, key, text);
     return code != 0;
   }
+
+  void leave_class_open(size_t row, uint64_t key, std::string_view text);
 
   struct DateField {
     uint32_t field;

@@ -22,7 +22,7 @@ class TableParser : public Parser {
   using Parser::Parser;
 
  private:
-  static constexpr size_t kTileRows = 32;
+  static constexpr size_t kTileRows = 64;
 
   /// A column of this source and the word of the record that it fills.
   struct Target {
@@ -31,7 +31,7 @@ class TableParser : public Parser {
     uint32_t position;
     uint32_t word;
     uint64_t seed;
-    LevelKeys key_of{seed};
+    ColumnKeys key_all{seed};
   };
 
   void parse_rows(Chunk& chunk) override {
@@ -225,11 +225,13 @@ class TableParser : public Parser {
   void add_categories(std::span<const uint32_t> tile, std::span<const uint32_t> starts) {
     const size_t rows = tile.size();
     uint64_t* keys = scratch(keys_, categories_.size() * rows);
+    uint32_t* room = scratch(others_, rows);
     size_t named = 0;
-    for (const Target& target : categories_) {
+    for (Target& target : categories_) {
       const Pieces cells = rows_.cells(tile, target.position);
-      key_levels(cells, target.key_of, keys + named);
-      if (!rows_.is_ascii() || rows_.has_doubled_quotes()) key_other_spellings(cells, target.key_of, keys + named);
+      target.key_all(cells, keys + named, room);
+      if (!rows_.is_ascii() || rows_.has_doubled_quotes())
+        key_other_spellings(cells, target.key_all.key_of(), keys + named);
       if (has_names(target.field)) {
         named += rows;
       } else {
@@ -243,18 +245,6 @@ class TableParser : public Parser {
     }
   }
 
-  // On their own, the loops of these two keep their values in registers.
-  [[gnu::noinline]] static void key_levels(const Pieces& given, const LevelKeys& given_keys, uint64_t* keys) {
-    const Pieces cells = given;
-    const LevelKeys key_of = given_keys;
-    if (cells.padded) {
-      for (size_t r = 0; r < cells.count; ++r) keys[r] = key_of(cells[r]);
-    } else {
-#pragma GCC unroll 2
-      for (size_t r = 0; r < cells.count; ++r) keys[r] = key_of(cells.raw(r));
-    }
-  }
-
   /// A level's key is that of its text, however the file spells it.
   [[gnu::noinline]] void key_other_spellings(const Pieces& cells, const LevelKeys& key_of, uint64_t* keys) const {
     for (size_t r = 0; r < cells.count; ++r) {
@@ -264,12 +254,13 @@ class TableParser : public Parser {
     }
   }
 
+  // On its own, its loops keep their values in registers.
   [[gnu::noinline]] void store_levels(const Target& target, std::span<const uint32_t> tile,
                                       std::span<const uint32_t> starts, const uint64_t* keys, const uint32_t* found) {
     store_slots(
         target.field, {keys, tile.size()}, found, [starts, word = target.word](size_t r) { return starts[r] + word; },
         [&](size_t r) {
-          return keys[r] == target.key_of.missing() ? "" : unquote(rows_.raw_cell(tile[r] + target.position));
+          return keys[r] == target.key_all.key_of().missing() ? "" : unquote(rows_.raw_cell(tile[r] + target.position));
         });
   }
 

@@ -2,19 +2,17 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <cstring>
 #include <limits>
 #include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/decimals.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "kernels/tiles-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace schuss::kernels::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
 #if HWY_TARGET == HWY_SCALAR || !HWY_HAVE_FLOAT64
 // A single lane cannot be seen as eight bytes, so the general parser takes everything.
@@ -31,12 +29,9 @@ void parse_indices_kernel(const Pieces& pieces, uint32_t* indices) { std::fill_n
 #else
 namespace {
 
-constexpr size_t kTile = 64;
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
+constexpr uint64_t kZeros = 0x3030303030303030;
 
-// Each 64-bit lane holds the last eight characters of one number, the last character in the highest byte.
-using Words = hn::CappedTag<uint64_t, 8>;
-using Word = hn::Vec<Words>;
 using Reals = hn::Rebind<double, Words>;
 using Real = hn::Vec<Reals>;
 
@@ -67,14 +62,7 @@ HWY_INLINE Word digit_codes(Word text, Word bits) {
   const Words d;
   const Word half = hn::ShiftRight<1>(bits);  // a shift by all 64 bits is not defined, but two by 32 are
   const Word unused = (hn::Set(d, ~uint64_t{0}) >> half) >> half;
-  return hn::AndNot(unused, hn::Xor(text, hn::Set(d, 0x3030303030303030)));
-}
-
-/// The same for the first characters, which zeros then follow.
-HWY_INLINE Word first_digit_codes(Word text, Word bits) {
-  const Words d;
-  const Word half = hn::ShiftRight<1>(bits);
-  return hn::AndNot((hn::Set(d, ~uint64_t{0}) << half) << half, hn::Xor(text, hn::Set(d, 0x3030303030303030)));
+  return hn::AndNot(unused, hn::Xor(text, hn::Set(d, kZeros)));
 }
 
 HWY_INLINE Word above_nine(Word codes) {
@@ -127,12 +115,6 @@ struct Tile {
   HWY_ALIGN uint64_t bounds[kTile];   ///< The cuts on both sides.
 };
 
-HWY_INLINE uint64_t load_word(const void* bytes) {
-  uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
-
 template <bool kPadded, bool kSigned>
 HWY_INLINE void gather(const Pieces pieces, size_t first, size_t count, Tile& tile) {
 #pragma GCC unroll 4
@@ -157,11 +139,6 @@ HWY_INLINE void gather(const Pieces pieces, size_t first, size_t count, Tile& ti
   }
 }
 
-HWY_INLINE Word sizes_between(Word cuts) {
-  const Words d;
-  return hn::And(hn::Sub(hn::ShiftRight<32>(cuts), hn::Add(cuts, hn::Set(d, 1))), hn::Set(d, UINT32_MAX));
-}
-
 /// Writes the characters after each sign, with the sign in the top bit.
 /// Returns whether some piece is longer than eight characters after its sign, and then fills in `earlier`.
 HWY_INLINE bool take_signs(const char* text, size_t count, Tile& tile, uint64_t* signed_sizes) {
@@ -183,18 +160,6 @@ HWY_INLINE bool take_signs(const char* text, size_t count, Tile& tile, uint64_t*
     tile.earlier[i] = word;
   }
   return true;
-}
-
-/// Appends the position of each lane that is not zero, counted from `first`.
-HWY_INLINE uint32_t* list_faults(Word faults, size_t first, uint32_t* next) {
-  const Words d;
-  const auto good = hn::Eq(faults, hn::Zero(d));
-  if (HWY_LIKELY(hn::AllTrue(d, good))) return next;
-  uint64_t bad = 0;
-  hn::StoreMaskBits(d, hn::Not(good), reinterpret_cast<uint8_t*>(&bad));
-  for (; bad != 0; bad &= bad - 1)
-    *next++ = static_cast<uint32_t>(first) + static_cast<uint32_t>(std::countr_zero(bad));
-  return next;
 }
 
 template <bool kLong>
@@ -304,7 +269,7 @@ HWY_INLINE Word convert_by_bounds(const LongTile& tile, size_t i, char point, do
     return hn::BitCast(d, hn::SaturatedSub(hn::BitCast(u16, bits), hn::BitCast(u16, hn::Set(d, 64 * words))));
   };
   const auto codes = [&](size_t k) HWY_ATTR {
-    return first_digit_codes(hn::Load(d, tile.words[k] + i), at_most_64(bits_after(k)));
+    return first_characters(hn::Xor(hn::Load(d, tile.words[k] + i), hn::Set(d, kZeros)), at_most_64(bits_after(k)));
   };
   const Digits number = joined(read_digits(codes(0), point), read_digits(codes(1), point));
   const Word tail = codes(2);

@@ -131,8 +131,8 @@ void DriftTracker::learn_row(const kernels::LossFunction& loss, const kernels::R
   const size_t width = loss.width();
   const float weight = rows.weight(row);
   std::fill_n(labels_.begin(), kRates + 1, rows.labels[row]);
-  kernels::costs(loss, {.count = kRates + 1, .labels = labels_.data()}, scores_.data(), costs_.data());
-  kernels::slopes(loss, {.count = kRates, .labels = labels_.data()}, scores_.data(), scratch(slopes_, kRates * width));
+  kernels::costs_and_slopes(loss, {.count = kRates + 1, .labels = labels_.data()}, scores_.data(), costs_.data(),
+                            scratch(slopes_, (kRates + 1) * width));
 
   const float pace = std::max(0.005F, 1 / static_cast<float>(++rows_awake_));
   typical_cost_ += pace * (costs_[kRates] - typical_cost_);
