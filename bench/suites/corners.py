@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from bench import script
 from bench.context import Context
@@ -61,7 +62,7 @@ class _Corner:
         import schuss
 
         options = [word for key, value in self.loss.items() for word in (f"--{key}", value)]
-        settings = {"label": self.shape.workload.label, "stream": True, **self.loss}
+        settings: dict[str, Any] = {"label": self.shape.workload.label, "stream": True, **self.loss}
         times = self._race(
             command=partial(self.schuss.train, self.data, "--stream", *options),
             python=timed(partial(schuss.train, self.data, **settings)),
