@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "base/random.h"
 #include "formats/line_parser.h"
@@ -50,11 +51,12 @@ class LibsvmParser : public LineParser {
     first += has_label ? 1 : 0;
     uint32_t* slots = begin_record(label, (end - first + 1) / 2);
     if (slots == nullptr) return;
-    std::optional<size_t> entries = copy_ordinary_pairs(first, end, slots);
+    std::optional<Values> entries = copy_ordinary_pairs(first, end, slots);
     if (!entries) entries = read_any_pairs(first, end, slots);
     if (!entries) return;
     uint32_t highest = block_->highest_direct_slot;
-    for (size_t i = 0, count = setup_.learns() ? *entries : 0; i < count; ++i) highest = std::max(highest, slots[i]);
+    for (size_t i = 0, count = setup_.learns() ? entries->size() : 0; i < count; ++i)
+      highest = std::max(highest, slots[i]);
     block_->highest_direct_slot = highest;
     end_record(label, *entries);
   }
@@ -62,7 +64,7 @@ class LibsvmParser : public LineParser {
   bool is_gap(uint32_t index) const { return piece(index).empty() && is_blank(delimiter_after(index)); }
 
   /// For a line of nothing but ordinary pairs, one delimiter apart.
-  std::optional<size_t> copy_ordinary_pairs(uint32_t first, uint32_t end, uint32_t* slots) {
+  std::optional<Values> copy_ordinary_pairs(uint32_t first, uint32_t end, uint32_t* slots) {
     const uint32_t count = (end - first) / 2;
     if ((end - first) % 2 != 0 || next_pair_ + count >= pairs_.size() || pairs_[next_pair_ + count] < end)
       return std::nullopt;
@@ -72,12 +74,10 @@ class LibsvmParser : public LineParser {
     for (uint32_t i = 0; i < count; ++i) faults |= (pairs[i] ^ (first + 2 * i)) | (known[i] == 0 ? 1 : 0);
     if (faults != 0) return std::nullopt;
     std::copy_n(known, count, slots);
-    std::copy_n(values_.data() + next_pair_, count, entry_values_.data());
-    next_pair_ += count;
-    return count;
+    return Values(values_).subspan(std::exchange(next_pair_, next_pair_ + count), count);
   }
 
-  std::optional<size_t> read_any_pairs(uint32_t first, uint32_t end, uint32_t* slots) {
+  std::optional<Values> read_any_pairs(uint32_t first, uint32_t end, uint32_t* slots) {
     const size_t tokens_before = tokens_;
     const auto abandon = [&](std::string_view text, std::string problem) {
       tokens_ = tokens_before;
@@ -106,7 +106,7 @@ class LibsvmParser : public LineParser {
       slots[entries] = *index < direct_indices_ ? static_cast<uint32_t>(*index + 1) : 0;
       entry_values_[entries++] = values_[pair];
     }
-    return entries;
+    return Values(entry_values_).first(entries);
   }
 
   std::string_view spell(size_t token) override { return piece(token_pieces_[token]); }

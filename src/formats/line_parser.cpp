@@ -58,10 +58,14 @@ void LineParser::find_pairs(uint32_t first, uint32_t end) {
   uint32_t* pair = scratch(pairs_, end - first + 1);
   const char* text = text_;
   const int32_t* cuts = cuts_.cuts.data();
-#pragma GCC unroll 4
+  const auto has_colon = [=](uint32_t index) { return text[cuts[index + 1]] == ':'; };
+  // Pairs come in runs, so these branches are foreseen. The last piece has no colon.
   for (uint32_t index = first; index < end; ++index) {
-    *pair = index;
-    pair += text[cuts[index + 1]] == ':' ? 1 : 0;
+    if (!has_colon(index)) continue;
+    *pair++ = index++;
+    if (has_colon(index)) [[unlikely]] {
+      *pair++ = index;
+    }
   }
   *pair++ = UINT32_MAX;
   pairs_.resize(static_cast<size_t>(pair - pairs_.data()));
@@ -98,11 +102,11 @@ uint32_t* LineParser::begin_record(std::string_view label, size_t most_entries) 
   return block_->words.data() + start + layout_.fixed_words() + 1;
 }
 
-void LineParser::end_record(std::string_view label, size_t entries) {
+void LineParser::end_record(std::string_view label, Values values) {
+  const size_t entries = values.size();
   const size_t count_word = block_->starts.back() + layout_.fixed_words();
   block_->words[count_word] = static_cast<uint32_t>(entries);
-  if (entries > 0)
-    std::memcpy(block_->words.data() + count_word + 1 + entries, entry_values_.data(), entries * sizeof(float));
+  if (entries > 0) std::memcpy(block_->words.data() + count_word + 1 + entries, values.data(), entries * sizeof(float));
   block_->words.resize(count_word + 1 + 2 * entries);
   if (reads_labels() && setup_.schema.label_is_class) set_class(block_->starts.size() - 1, label, label.data());
 }

@@ -16,6 +16,8 @@ class LineParser : public Parser {
   using Parser::Parser;
 
  protected:
+  using Values = std::span<const float>;
+
   void parse_rows(Chunk& chunk) override;
   /// Called once the pairs of a tile are known.
   virtual void begin_tile() {}
@@ -41,8 +43,8 @@ class LineParser : public Parser {
 
   /// Starts a record with room for `most_entries`, unless the line is to be left out. Returns its first slot.
   uint32_t* begin_record(std::string_view label, size_t most_entries);
-  /// Completes it, with values from `entry_values_`.
-  void end_record(std::string_view label, size_t entries);
+  /// Completes it with the value of each entry.
+  void end_record(std::string_view label, Values values);
   /// Takes it back and reports the text as bad.
   void abandon_record(std::string_view text, std::string problem);
   void reject_at(std::string_view text, std::string problem);

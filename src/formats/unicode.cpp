@@ -8,11 +8,11 @@
 #include <unicode/utf8.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "kernels/text_scan.h"
 
 namespace schuss {
 namespace {
@@ -67,18 +67,7 @@ bool is_invisible(UChar32 c) { return c == 0xad || c == 0x200b || c == 0x200e ||
 
 }  // namespace
 
-bool is_ascii(std::string_view text) {
-  std::array<uint64_t, 8> bits{};  // side by side, for the compiler's vectors
-  for (; text.size() >= sizeof bits; text.remove_prefix(sizeof bits)) {
-    std::array<uint64_t, 8> words{};
-    std::memcpy(words.data(), text.data(), sizeof words);
-    for (size_t i = 0; i < bits.size(); ++i) bits[i] |= words[i];
-  }
-  uint64_t all = 0;
-  for (const uint64_t word : bits) all |= word;
-  for (const char c : text) all |= static_cast<unsigned char>(c);
-  return (all & kHighBits) == 0;
-}
+bool is_ascii(std::string_view text) { return kernels::is_ascii(text); }
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 

@@ -65,7 +65,7 @@ class VwParser : public LineParser {
     block_->words[block_->starts.back() + Layout::kOffset] = std::bit_cast<uint32_t>(base);
 
     while (pairs_[next_pair_] <= bar) ++next_pair_;
-    std::optional<size_t> entries = read_numbered_pairs(bar + 1, trimmed_end(bar, end), slots);
+    std::optional<Values> entries = read_numbered_pairs(bar + 1, trimmed_end(bar, end), slots);
     if (!entries) entries = read_any_features(bar + 1, end, slots);
     if (!entries) return;
     end_record(label, *entries);
@@ -73,7 +73,7 @@ class VwParser : public LineParser {
   }
 
   /// For a line of one namespace with nothing but pairs whose names are whole numbers, as converted LIBSVM has.
-  std::optional<size_t> read_numbered_pairs(uint32_t space, uint32_t end, uint32_t* slots) {
+  std::optional<Values> read_numbered_pairs(uint32_t space, uint32_t end, uint32_t* slots) {
     // Which tokens are sampled must not depend on what this thread has seen before.
     if (setup_.samples() || layout_.namespaces > 0 || end < space + 3 || (end - space) % 2 == 0) return std::nullopt;
     const size_t count = (end - space) / 2;
@@ -98,14 +98,13 @@ class VwParser : public LineParser {
         });
     if (!has_numbers) return std::nullopt;
     spaces_.emplace_back(first_token, space);
-    std::copy_n(values, count, entry_values_.data());
     next_pair_ += count;
-    return count;
+    return Values(values, count);
   }
 
   void end_tile() override { numbered_.learn(block_->words); }
 
-  std::optional<size_t> read_any_features(uint32_t at, uint32_t end, const uint32_t* slots) {
+  std::optional<Values> read_any_features(uint32_t at, uint32_t end, const uint32_t* slots) {
     first_token_ = tokens_;
     const size_t first_space = spaces_.size();
     while (at < end && !problem_) at = read_namespace(at, end);
@@ -118,7 +117,7 @@ class VwParser : public LineParser {
     }
     std::iota(&token_words_[first_token_], &token_words_[tokens_], static_cast<uint32_t>(slots - block_->words.data()));
     if (layout_.namespaces > 0) mark_namespaces(first_space);
-    return tokens_ - first_token_;
+    return Values(entry_values_).first(tokens_ - first_token_);
   }
 
   /// Notes where the features of each of the schema's namespaces lie among the line's.
@@ -275,7 +274,11 @@ class VwParser : public LineParser {
 
   std::string_view spell(size_t token) override {
     uint32_t at = token_pieces_[token];
-    name_ = piece(std::prev(std::ranges::upper_bound(spaces_, token, {}, &SpaceStart::first))->second);
+    const std::string_view space =
+        piece(std::prev(std::ranges::upper_bound(spaces_, token, {}, &SpaceStart::first))->second);
+    if (space.empty() && (at & kUnnamed) == 0 && (delimiter_after(at) != ':' || is_digit(*piece(at + 1).data())))
+      return piece(at);
+    name_ = space;
     if (!name_.empty()) name_ += '^';
     if ((at & kUnnamed) != 0) return name_ += std::to_string(at ^ kUnnamed);
     name_ += piece(at);

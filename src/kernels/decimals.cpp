@@ -168,7 +168,8 @@ HWY_INLINE uint32_t* convert(const Tile& tile, const uint64_t* signed_sizes, siz
   const Words d;
   const Reals real;
   const Word zero = hn::Zero(d);
-  const Real one = hn::Set(real, 1);
+  HWY_ALIGN double integers[kTile];
+  HWY_ALIGN double powers[kTile];
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
     const Word signed_size = hn::Load(d, signed_sizes + i);
     const Word bits = hn::ShiftLeft<3>(signed_size);
@@ -185,15 +186,20 @@ HWY_INLINE uint32_t* convert(const Tile& tile, const uint64_t* signed_sizes, siz
       const auto inexact = hn::RebindMask(d, hn::Ge(number.integer, hn::Set(real, 0x1p53)));
       number.faults = hn::Or3(number.faults, hn::Xor(rest, at_most_64(rest)), hn::VecFromMask(d, inexact));
     }
+    hn::Store(number.integer, real, integers + i);
+    hn::Store(number.power, real, powers + i);
+    others = list_faults(number.faults, first + i, others);
+  }
+  // In one loop, the chain of steps would be too long for the processor to overlap its turns.
+  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+    const Word signed_size = hn::Load(d, signed_sizes + i);
     // Both operands are exact, so the quotient is rounded once.
-    const Real size = hn::Div(number.integer, hn::Max(number.power, one));
+    const Real size = hn::Div(hn::Load(real, integers + i), hn::Max(hn::Load(real, powers + i), hn::Set(real, 1)));
     const Real value = hn::Or(size, hn::BitCast(real, hn::And(signed_size, hn::Set(d, kSignBit))));
-    const Real not_a_number = hn::BitCast(real, hn::VecFromMask(d, hn::Eq(bits, zero)));
+    const Real not_a_number = hn::BitCast(real, hn::VecFromMask(d, hn::Eq(signed_size, zero)));
     const hn::Rebind<float, Words> single;
     hn::StoreU(hn::DemoteTo(single, hn::Or(hn::Sub(value, hn::Set(real, origin)), not_a_number)), single,
                values + first + i);
-
-    others = list_faults(number.faults, first + i, others);
   }
   return others;
 }

@@ -214,6 +214,18 @@ bool find_words_kernel(Buffer<char>& text, Buffer<int32_t>& edges) {
   return beyond_ascii != 0;
 }
 
+bool is_ascii_kernel(std::string_view text) {
+  const Bytes d;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  auto bits = hn::Zero(d);
+  size_t i = 0;
+  for (const size_t lanes = hn::Lanes(d); i + 2 * lanes <= text.size(); i += 2 * lanes)
+    bits = hn::Or3(hn::LoadU(d, bytes + i), hn::LoadU(d, bytes + i + lanes), bits);
+  uint8_t rest = 0;
+  for (; i < text.size(); ++i) rest |= bytes[i];
+  return rest < 0x80 && hn::AllFalse(d, hn::TestBit(bits, hn::Set(d, 0x80)));
+}
+
 size_t whole_records_kernel(std::string_view text, char separator, char quote) {
   if (quote == 0 || text.find(quote) == std::string_view::npos) return text.rfind('\n') + 1;
   QuoteTracker quotes(text, separator, quote);
@@ -234,6 +246,7 @@ namespace schuss::kernels {
 HWY_EXPORT(cut_cells_kernel);
 HWY_EXPORT(cut_words_kernel);
 HWY_EXPORT(find_words_kernel);
+HWY_EXPORT(is_ascii_kernel);
 HWY_EXPORT(whole_records_kernel);
 
 void cut_cells(std::string_view text, char separator, char quote, Cuts& cuts) {
@@ -243,6 +256,7 @@ void cut_words(std::string_view text, Cuts& cuts) { HWY_DYNAMIC_DISPATCH(cut_wor
 bool find_words(Buffer<char>& text, Buffer<int32_t>& edges) {
   return HWY_DYNAMIC_DISPATCH(find_words_kernel)(text, edges);
 }
+bool is_ascii(std::string_view text) { return HWY_DYNAMIC_DISPATCH(is_ascii_kernel)(text); }
 size_t whole_records(std::string_view text, char separator, char quote) {
   return HWY_DYNAMIC_DISPATCH(whole_records_kernel)(text, separator, quote);
 }

@@ -32,6 +32,9 @@ void cut_words(std::string_view text, Cuts& cuts);
 /// beyond ASCII. Returns whether there are such bytes.
 bool find_words(Buffer<char>& text, Buffer<int32_t>& edges);
 
+/// This text may lie anywhere.
+bool is_ascii(std::string_view text);
+
 /// The length of the whole records at the start of the text.
 size_t whole_records(std::string_view text, char separator, char quote);
 
