@@ -50,7 +50,7 @@ std::vector<std::string> levels_alike(const ModelData& model) {
   return warnings;
 }
 
-void UnseenLevels::add(Records records) {
+void UnseenLevels::add(kernels::Records records) {
   const Layout layout = schema_.layout();
   if (categories_.empty() && !layout.has_entries) return;
   unseen_.resize(categories_.size());

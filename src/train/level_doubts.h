@@ -20,7 +20,7 @@ class UnseenLevels {
   explicit UnseenLevels(const ModelData& model)
       : schema_(model.schema), vocabulary_(*model.vocabulary), categories_(model.scales.categories) {}
 
-  void add(Records records);
+  void add(kernels::Records records);
   /// For the columns that have more of them than new rows would bring.
   std::vector<std::string> warnings() const;
 
