@@ -25,6 +25,13 @@ void check_size(size_t rows, size_t columns, const Stream& stream) {
   }
 }
 
+/// A command leaves such lines out with a warning, for which an answer has no place.
+void check_has_no_footer(const Chunk& chunk) {
+  if (chunk.footer.empty()) return;
+  fail<BadInput>("the body ends with {}, which looks like totals or a note. Leave it out, or send the rows as JSON",
+                 in_quotes(chunk.footer));
+}
+
 }  // namespace
 
 std::string_view with_padding(std::string& text) {
@@ -47,13 +54,17 @@ Arrival RequestRows::read(const Body& body, const Stream& stream) {
   group_.chunks.clear();
   group_.is_last = false;
   group_.gather(input, SIZE_MAX, SIZE_MAX);
+  std::ranges::for_each(group_.chunks, check_has_no_footer);
   return {.chunks = group_.chunks};
 }
 
 void RequestRows::read_in_parts(const Body& body, const Stream& stream, const std::function<void(Arrival)>& visit) {
   if (!body.format) return visit(read(body, stream));
   const std::shared_ptr<const Source> earlier = body.format == Format::kCsv ? part_.source : nullptr;
-  for (Input input = open(body, stream, earlier); input.next(part_);) visit({.chunks = {&part_, 1}});
+  for (Input input = open(body, stream, earlier); input.next(part_);) {
+    check_has_no_footer(part_);
+    visit({.chunks = {&part_, 1}});
+  }
 }
 
 Input RequestRows::open(const Body& body, const Stream& stream, std::shared_ptr<const Source> earlier) const {

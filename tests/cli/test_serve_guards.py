@@ -169,3 +169,12 @@ def test_a_weight_must_be_finite_and_not_negative(serve):
         body = f'{{"rows":[{{"x":1,"w":1,"y":1}},{{"x":1,"w":{weight},"y":1}}]}}'
         assert "'w'" in server.refuses(400, "/learn", body)
     assert server.rows == 20
+
+
+def test_totals_under_a_table_are_neither_learned_nor_dropped_unsaid(serve):
+    server = serve(*NEW)
+    table = "shop,a,y\n" + "".join(f"shop {i % 2},{i},{2 * i}\n" for i in range(10))
+    server.ok("/learn", table, "text/csv")
+    for path in "/learn", "/predict":
+        assert "Total,45,90" in server.refuses(400, path, table + "Total,45,90\n", "text/csv")
+    assert server.rows == 10
