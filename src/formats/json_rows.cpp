@@ -63,7 +63,7 @@ struct JsonRows::State {
       cell = {cell.name, *number, token};
     } else if (token == "true" || token == "false") {
       cell.text = token;
-    } else if (token != "null" && token != "NaN") {
+    } else if (token != "null" && token != "NaN" && !(token.ends_with("Infinity") && may_nest(cell.name))) {
       fail<BadJson>("{} holds {}, which is no finite number and no string. Correct it", in_quotes(cell.name),
                     in_quotes(token));
     }

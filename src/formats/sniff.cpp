@@ -52,8 +52,10 @@ bool is_libsvm(const Lines& lines, std::optional<Format> expected) {
 
 bool fits_vw(const Lines& lines) {
   return lines.empty() || most(lines, [](std::string_view line) {
-           return line.find('|') != kNowhere && line.substr(0, line.find('|')).find_first_of(";\"") == kNowhere &&
-                  std::count(line.begin(), line.begin() + static_cast<ptrdiff_t>(line.find('|')), ',') == 0;
+           const size_t bar = line.find('|');
+           const size_t tag = line.find(" '");  // which may hold anything but blanks
+           const bool has_tag = tag < bar && to_number(line.substr(0, line.find(' ')));
+           return bar != kNowhere && line.substr(0, has_tag ? tag : bar).find_first_of(",;\"") == kNowhere;
          });
 }
 

@@ -14,6 +14,13 @@ Shape Shape::without_slots() const {
   return shape;
 }
 
+Shape Shape::grown_to(size_t slot_count) const {
+  Shape shape = *this;
+  shape.slots = slot_count;
+  shape.check_size();
+  return shape;
+}
+
 void Shape::check_size(std::optional<uint64_t> budget) const {
   // A weight has its state, its average and its copy in the result.
   constexpr size_t kBytesToLearn = 4 * sizeof(float);

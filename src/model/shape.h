@@ -60,6 +60,8 @@ struct Shape {
   }
 
   Shape without_slots() const;
+  /// Throws as check_size() does.
+  Shape grown_to(size_t slot_count) const;
   /// The same model for another number of outputs.
   Shape with_outputs(size_t count) const {
     Shape shape = *this;

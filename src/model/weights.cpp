@@ -16,8 +16,8 @@ void Weights::set_intercepts(std::span<const float> scores) {
 bool Weights::is_finite() const { return std::isfinite(kernels::sum(values)); }
 
 void Weights::extend(size_t slots) {
-  shape.slots = std::max<uint64_t>(shape.slots, slots);
-  shape.check_size();
+  if (slots <= shape.slots) return;
+  shape = shape.grown_to(slots);
   values.resize(shape.size(), 0);
 }
 

@@ -155,7 +155,9 @@ size_t StreamModel::next_stretch(Records records) {
 void StreamModel::add_next_label(StreamHistory* history) {
   Target& target = model_.target;
   const size_t before = target.classes.size();
-  const size_t found = target.classes.find_or_add(labels_.names().text(coding_.class_of_code.size() - 1));
+  const std::string_view spelling = labels_.names().text(coding_.class_of_code.size() - 1);
+  if (before >= 2 && !target.classes.find(spelling)) descent_->shape().with_outputs(before + 1).check_size();
+  const size_t found = target.classes.find_or_add(spelling);
   coding_.class_of_code.push_back(static_cast<float>(found));
   if (found == before) {
     if (found == 2 && target.loss != Loss::kSoftmax) widen_to_softmax(history);
@@ -260,6 +262,8 @@ void StreamModel::keep_predictions(const Rescaling& change) {
 }
 
 void StreamModel::predict(Records records, const OnPrediction& each) {
+  // This does nothing, unless learn() has been refused the room for new slots.
+  descent_->extend(model_.vocabulary->slots(), model_.vocabulary->own_slots());
   constexpr size_t kTileRows = 256;
   for (size_t first = 0; first < records.size(); first += kTileRows)
     predict_tile(records.subspan(first, std::min(kTileRows, records.size() - first)), each);

@@ -85,6 +85,12 @@ kernels::Updater Descent::updater() {
           penalised_.data()};
 }
 
+bool Descent::is_fused() const {
+  if (settings_.batch_size > 1 || is_network()) return false;
+  // Under inertia a slot that comes twice in a row must take one step, along the sum.
+  return shape_.is_linear() ? !settings_.rule.has_inertia() || shape_.slots <= 1 : shape_.score_width() == 1;
+}
+
 void Descent::learn(const kernels::Rows& rows, float* scores) {
   for (size_t done = 0; done < rows.count;) {
     uint64_t room = is_fused() ? epoch_end() - rows_ : settings_.batch_size - pending_;
@@ -268,10 +274,10 @@ Weights Descent::collect(bool averaged) const {
 }
 
 void Descent::extend(size_t slots, size_t averaged_slots) {
+  const bool grows = slots > shape_.slots;
+  if (grows) shape_ = shape_.grown_to(slots);
   if (settings_.averages) average_.extend(std::min(slots, averaged_slots));
-  if (slots <= shape_.slots) return;
-  shape_.slots = slots;
-  shape_.check_size();
+  if (!grows) return;
   extend_with_zeros(sparse_, slots * planes() * shape_.width);
   if (keeps_gradient()) extend_with_zeros(sparse_gradient_, slots * shape_.width);
 }
@@ -280,7 +286,6 @@ void Descent::set_loss(const kernels::LossFunction& loss) {
   settings_.loss = loss;
   const Shape old = std::exchange(shape_, shape_.with_outputs(loss.outputs));
   if (shape_ == old) return;
-  shape_.check_size();
   network_.forget_activations();
   Buffer<float> average_slots(average_.values.begin() + static_cast<ptrdiff_t>(old.dense_size()),
                               average_.values.end());

@@ -55,7 +55,7 @@ class Descent {
   // A stream brings new features and classes, and outgrows its scales.
   /// Slots from `averaged_slots` on hold rare features, which gain nothing from averaging.
   void extend(size_t slots, size_t averaged_slots = SIZE_MAX);
-  /// New outputs start at zero, and a single one becomes the first of several.
+  /// New outputs start at zero, and a single one becomes the first of several. The caller checks their size.
   void set_loss(const kernels::LossFunction& loss);
   /// These two stop short of making a weight larger than `limit`.
   void multiply_column(size_t column, float factor, float limit = INFINITY);
@@ -85,9 +85,7 @@ class Descent {
   }
 
  private:
-  bool is_fused() const {
-    return settings_.batch_size == 1 && (shape_.is_linear() || shape_.score_width() == 1) && !is_network();
-  }
+  bool is_fused() const;
   bool is_network() const { return shape_.kind == ModelKind::kMlp; }
   bool keeps_gradient() const { return !is_fused() && !is_network(); }
   size_t planes() const { return settings_.rule.planes(); }

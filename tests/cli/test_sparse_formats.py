@@ -81,3 +81,20 @@ def test_a_base_is_added_in_the_units_of_the_label(schuss, mode):
     rows = (f"{1000 + 10 * y[i] + base[i]:.3f} 1 {base[i]:.3f} | a:{a} b:{b} c:{c}\n" for i, (a, b, c) in enumerate(x))
     schuss.train(schuss.write("data.vw", "".join(rows)), *mode)
     assert schuss.coefficients(["a", "b", "c"]) == pytest.approx([1010, 15, -20, 5], abs=1)
+
+
+@pytest.mark.parametrize("update", ["momentum", "adam"])
+@pytest.mark.parametrize("loss", ["squared", "softmax"])
+def test_a_repeated_index_adds_up_under_inertia(schuss, update, loss):
+    def predictions(feature):
+        schuss.write("data", "".join(f"{i % 3} {feature(1 + i % 3)} 4:{i % 5}\n" for i in range(60)))
+        schuss.train("data", "--no-scale", "--passes", 1, "--update", update, "--loss", loss, "--rate", 0.001)
+        return schuss.numbers("data", column="prediction" if loss == "squared" else "p_0")
+
+    repeated = predictions(lambda index: " ".join([f"{index}:1"] * 10))
+    np.testing.assert_allclose(repeated, predictions(lambda index: f"{index}:10"), atol=1e-4)
+
+
+def test_a_vw_tag_may_hold_a_comma(schuss):
+    schuss.train(schuss.write("data", "".join(f"{i % 7}.5 'Smith,John{i} |n a:{i % 7}\n" for i in range(60))))
+    assert schuss.predict("data")[1]["tag"] == "Smith,John1"

@@ -221,5 +221,13 @@ TEST(Descent, StartsFromTheGivenWeights) {
   });
 }
 
+TEST(DescentLimits, ARefusalToGrowLeavesItAsItWas) {
+  Descent descent({.rule = {.rate = 0.1}, .averages = true}, Weights(Shape{.columns = 2, .slots = 5}));
+  const Shape before = descent.shape();
+  EXPECT_ANY_THROW(descent.extend(size_t{1} << 31, 5));
+  EXPECT_EQ(descent.shape(), before);
+  EXPECT_EQ(descent.result().values.size(), before.size());
+}
+
 }  // namespace
 }  // namespace schuss::test
