@@ -87,6 +87,8 @@ std::vector<Case> text_seeds(Format format) {
     files.push_back({"\xef\xbb\xbfSales\r\n\r\nsize;day;y;\r\n\"1.234,5\";31.12.2023;Yes;\r\n(12) %;1 Mar 24;no;\r\n"});
     files.push_back(
         {"size\tday\tnote\ty\n$1,200\t12/31/2023 1:30 PM\t5\" of \"\"it\t1\n1e3\t2023-01-01T00:00:00.5+01:00\t\t0"});
+    files.push_back(
+        {"sep=;\nReport\n;size;town;y\n0;1\x80;K\xf6ln;1\n1;2\x80;Graz;0\n2;3;\"5\"\"\";1\n;6;Total;2\n\n(3 rows)\n"});
     files.push_back({"  1.5   a  0\r 12.25  b  1\r-3 c 1\r"});
     files.push_back({std::string("\xff\xfex\0,\0y\0\n\0001\0,\0002\0\n\0003\0,\0005\0\n\0", 26)});
   } else if (format == Format::kLibsvm) {
