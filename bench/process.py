@@ -1,5 +1,6 @@
 """Runs other programs and measures them from outside."""
 
+import resource
 import shlex
 import shutil
 import subprocess
@@ -68,12 +69,18 @@ def timed(call: Callable[[], object], calls: int = 1) -> Callable[[], float]:
     return mean_seconds
 
 
+def _cpu_seconds_of_children() -> float:
+    """Finer than the hundredths of GNU time."""
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
 def usage(command: Sequence[Argument], stdin: Stream | None = None) -> Usage:
     # A child inherits the peak memory of whoever forked it, so a small process has to stand in between.
     require("time", "install GNU time (Debian's package time)")
     with tempfile.NamedTemporaryFile("r") as report:
-        start = time.perf_counter()
-        output = run(["time", "--format", "%U %S %M", "--output", report.name, *command], stdin=stdin)
+        start, cpu_start = time.perf_counter(), _cpu_seconds_of_children()
+        output = run(["time", "--format", "%M", "--output", report.name, *command], stdin=stdin)
         elapsed = time.perf_counter() - start
-        user, system, peak_kib = map(float, report.read().split())
-    return Usage(elapsed, user + system, peak_kib / 1024, output)
+        peak_kib = float(report.read())
+    return Usage(elapsed, _cpu_seconds_of_children() - cpu_start, peak_kib / 1024, output)

@@ -77,8 +77,7 @@ def run(context: Context) -> None:
             dimension.write(size, data)
             sides.append((f"{size:,}", _measure(context, data)))
         for command in sides[0][1]:
-            # GNU time counts hundredths.
-            large, small = ((size, max(usages[command].cpu_seconds, 0.01)) for size, usages in sides)
+            large, small = ((size, usages[command].cpu_seconds) for size, usages in sides)
             context.board.at_most(f"{name}: {command}", large, small, SECONDS, MOST_GROWTH)
             large, small = ((size, usages[command].peak_mib) for size, usages in sides)
             context.board.at_most("", large, small, MEBIBYTES, FACTOR)
