@@ -109,7 +109,7 @@ void add_serve_options(CLI::App& app, Call& call) {
 
 std::optional<Call> parse_call(int argc, const char* const* argv) {
   Call call;
-  CLI::App app("Learns linear models from data of any size, at the speed of reading it.", "schuss");
+  CLI::App app("Learns models from data of any size, at the speed of reading it.", "schuss");
   app.set_version_flag("--version", fmt::format("schuss {}", version()));
   app.footer("Start with: schuss train sales.csv --label price -o sales.schuss");
   app.require_subcommand(0, 1);
