@@ -151,7 +151,7 @@ size_t footer_start(std::string_view text, bool is_first, const Source& source) 
   bool awaits_totals = false;  // one of them is a row, unless it stands under totals
   std::vector<std::string_view> names_below;
   for (size_t end = text.size(), lines = 0; width > 1 && end > 0 && lines < kLongestFooter; ++lines) {
-    const size_t offset = end < 2 ? 0 : text.rfind('\n', end - 2) + 1;
+    const size_t offset = kernels::whole_records(text.substr(0, end - 1), source.separator, 0);
     if (is_plainly_row(text.substr(offset, end - offset), source.separator)) break;
     const LastLine line(text, offset, end, source);
     const bool ends_quoted_cell = source.quote != 0 && std::ranges::count(line.whole, source.quote) % 2 != 0;

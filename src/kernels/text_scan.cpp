@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <cstring>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/text_scan.cpp"
@@ -227,7 +228,11 @@ bool is_ascii_kernel(std::string_view text) {
 }
 
 size_t whole_records_kernel(std::string_view text, char separator, char quote) {
-  if (quote == 0 || text.find(quote) == std::string_view::npos) return text.rfind('\n') + 1;
+  if (quote == 0 || text.find(quote) == std::string_view::npos) {
+    // rfind() goes byte by byte, and a wide row is long.
+    const auto* last = text.empty() ? nullptr : static_cast<const char*>(memrchr(text.data(), '\n', text.size()));
+    return last == nullptr ? 0 : static_cast<size_t>(last + 1 - text.data());
+  }
   QuoteTracker quotes(text, separator, quote);
   size_t length = 0;
   for (size_t start = 0; start < text.size(); start += kBlock) {
