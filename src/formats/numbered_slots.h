@@ -30,7 +30,8 @@ class NumberedSlots {
     extend_with_zeros(slots_, all_bits + 1);
     const uint32_t* known = slots_.data();
     for (size_t i = 0; i < count; ++i) {
-      if ((slots[i] = known[numbers[i]]) != 0) [[likely]] {
+      const uint32_t slot = slots[i] = known[numbers[i]];
+      if (slot != 0) [[likely]] {
         continue;
       }
       unknown_.push_back({numbers[i], first_word + static_cast<uint32_t>(i)});

@@ -320,7 +320,7 @@ HWY_NOINLINE size_t convert_listed(const Pieces pieces, char point, double origi
     const uint32_t* from = list + first;
     const size_t count = HWY_MIN(kTile, listed - first);
     for (size_t i = 0; i < count; ++i) tile.put(i, pieces[from[i]]);
-    for (size_t i = count; i % 8 != 0; ++i) tile.put(i, {pieces.text, 0});
+    for (size_t i = count; i % 8 != 0; ++i) tile.put(i, {pieces.text, pieces.text});
     uint32_t* end = faulty;
     for (size_t i = 0; i < count; i += hn::Lanes(Words()))
       end = list_faults(convert_by_bounds(tile, i, point, origin, converted + i), i, end);
