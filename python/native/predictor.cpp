@@ -67,7 +67,10 @@ class SharedPredictor {
       std::optional<nb::gil_scoped_release> release;
       if (releases_gil) release.emplace();
       left_out = predictor.predict(data, quantity, [&](std::span<const double> part) {
-        values->resize(values->size() + part.size());
+        // Room costs nothing until it is written, while each move of a large result takes as long as making it.
+        const size_t size = values->size() + part.size();
+        if (size > values->capacity()) values->reserve(size * (size < size_t{1} << 26 ? 16 : 2));
+        values->resize(size);
         std::ranges::transform(part, values->end() - std::ssize(part), [](double value) {
           return static_cast<T>(std::is_integral_v<T> && std::isnan(value) ? -1 : value);
         });

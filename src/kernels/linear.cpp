@@ -190,8 +190,8 @@ void accumulate_kernel(const Rows& rows, const float* slopes, Table<float> gradi
   for (; r + kRowTile <= rows.count; r += kRowTile) accumulate_dense<kRowTile>(rows, r, slopes, gradient);
   for (; r < rows.count; ++r) accumulate_dense<1>(rows, r, slopes, gradient);
   if (gradient.width >= kSweptWidth) {
-    return for_each_entry(rows, [&](size_t r, size_t slot, float value) HWY_ATTR {
-      add_multiple(value, slopes + r * gradient.width, gradient.sparse + slot * gradient.width, gradient.width);
+    return for_each_entry(rows, [&](size_t row, size_t slot, float value) HWY_ATTR {
+      add_multiple(value, slopes + row * gradient.width, gradient.sparse + slot * gradient.width, gradient.width);
     });
   }
   with_sparse_form(rows, gradient.width,

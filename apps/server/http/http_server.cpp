@@ -89,9 +89,9 @@ class RequestParser : public http::basic_parser<true> {
   bool has_header_ = false;
 };
 
-class Connection;
-
 }  // namespace
+
+class Connection;
 
 struct HttpServer::State {
   HttpLimits limits;
@@ -110,8 +110,6 @@ struct HttpServer::State {
   void accept();
   void sweep();
 };
-
-namespace {
 
 class Connection : public Client {
  public:
@@ -329,8 +327,6 @@ uint64_t descriptors_for_connections() {
   setrlimit(RLIMIT_NOFILE, &limit);
   return std::max(limit.rlim_cur, kOthers + 1) - kOthers;
 }
-
-}  // namespace
 
 void HttpServer::State::accept() {
   is_accepting = true;
