@@ -146,6 +146,7 @@ void Crosses::append(const Layout& layout, kernels::Records records, Batch& batc
     fail("--cross makes more than {} features from {}, which is the limit. Cross less, or use --model fm",
          with_commas(kMostCrossedInBatch), counted(records.size(), "row"));
   }
+  if (added == 0) return;  // there may be no values at all, which the crosser would take for ones
   const size_t before = batch.starts[records.size()];
   const bool has_values = layout.has_entries || std::ranges::count(sides, SideKind::kNumber, &CrossSide::kind) > 0;
   if (has_values && !layout.has_entries) batch.values.assign(before, 1);

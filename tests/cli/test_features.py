@@ -126,6 +126,14 @@ def test_with_knots_a_cross_of_numbers_is_a_surface(schuss):
 
 
 @pytest.mark.smoke
+@pytest.mark.smoke
+def test_rows_without_features_have_no_crosses(schuss):
+    data = schuss.write("data.vw", "1 |a x |b y\n3 |a z |b y\n" * 5)
+    schuss.train(data, "--loss", "squared", "--cross", "a,b", "--bits", 4)
+    predictions = schuss.numbers(schuss.write("empty.vw", "1 |a\n" * 50))
+    assert predictions == pytest.approx(schuss.inspect()["intercept"], abs=1e-5)
+
+
 def test_namespaces_are_crossed_by_name_or_first_letter(schuss, mode):
     schuss.write("data.vw", as_vw(interacting(6000)))
     schuss.write("test.vw", as_vw(interacting(500, seed=1)))
