@@ -154,7 +154,12 @@ Training train_on(RemoteRows* remote, const Data& data, const Options& given_opt
   }
   summary.seconds = session.seconds();
   summary.diagnosis = diagnose(summary);
-  reports.write(summary, model.get());
+  try {
+    reports.write(summary, model.get());
+  } catch (const Error& error) {
+    if (!output) throw;
+    fail("{}. The model was saved to {}", error.what(), printable(*options.output));
+  }
   return {Model(std::move(model)), std::move(summary)};
 }
 

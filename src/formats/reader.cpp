@@ -100,6 +100,13 @@ void Reader::screen(Block& block, const LabelGate& admit_label) {
   tally_.lines += block.lines;
   tally_.rows += block.records.size();
   tally_.left_out.unlabelled += block.unlabelled;
+  if (const Source& source = *block.source; block.is_first && source.title_lines > 0 && !source.has_header &&
+                                            source.format == Format::kCsv && !source.is_json && !setup_.learns() &&
+                                            tally_.left_out.doubts.empty()) {
+    tally_.left_out.doubts.push_back(
+        fmt::format("Left out {} above the table in {}. If those are rows, pass --no-header.",
+                    counted(source.title_lines, "line"), printable(source.name)));
+  }
   if (!block.footer.empty() && tally_.left_out.doubts.empty()) {
     tally_.left_out.doubts.push_back(fmt::format("Left out the lines under the table in {}, from {} on.",
                                                  printable(block.source->name), in_quotes(block.footer)));

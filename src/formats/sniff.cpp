@@ -114,7 +114,8 @@ void check_signature(ByteStream& bytes) {
 void check_is_text(std::string_view start, std::string_view name) {
   if (start.substr(0, 512).find('\0') != kNowhere) {
     fail(
-        "{} is not text: it has zero bytes. schuss reads CSV, JSON Lines, LIBSVM and VW text, plain or in gzip or zstd",
+        "{} is not text: it holds NUL bytes, as an archive or a spreadsheet does. schuss reads CSV, JSON Lines, LIBSVM "
+        "and VW text, plain or in gzip or zstd",
         printable(name));
   }
   start = trim(start);

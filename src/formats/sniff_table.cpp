@@ -161,7 +161,7 @@ size_t sniff_table(std::string_view start, bool is_whole, const Options& options
   source.separator = sample.separator;
   source.quote = sample.quote;
   source.date_order = options.date_order;
-  source.doubts_quotes = source.separator == '\t' && start.find('"') == std::string_view::npos;
+
   if (sample.records.empty()) return 0;
 
   const bool names_separator = given_separator(start, {}) && sample.records.size() > 1;
@@ -176,6 +176,9 @@ size_t sniff_table(std::string_view start, bool is_whole, const Options& options
     sniff_header(records, source);
   }
   keep_first_record(records, table, source);
+  if (source.separator == '\t' && are_quotes_text(table, source, is_whole) == true) source.quote = 0;
+  source.doubts_quotes = source.separator == '\t' && source.quote != 0 &&
+                         std::ranges::count(start, '"') <= std::ranges::count(start, '\n') + 2;
   source.title_lines = static_cast<size_t>(std::ranges::count(text.substr(0, records.front().offset), '\n'));
   size_t title = 0;
   for (size_t line = 0; line < source.title_lines; ++line) title = start.find('\n', title) + 1;

@@ -157,7 +157,8 @@ void sniff_header(SampleRecords records, Source& source) {
   }
   const bool is_numbered = own_positions >= 3 && own_positions + 1 >= first.cells.size();  // as pandas names columns
   source.header_is_certain =
-      is_numbered || is_row_of_years(records) || (words_over_numbers > 0 && words_over_numbers >= numbers_over_numbers);
+      is_numbered || is_row_of_years(records) ||
+      (words_over_numbers > 0 && words_over_numbers >= std::max(numbers_over_numbers, repeated_below));
   source.has_header = source.header_is_certain || (numbers == 0 && repeated_below == 0) ||
                       (words_over_numbers > 0 && repeated_below == 0);
 }

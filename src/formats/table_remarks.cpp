@@ -58,24 +58,26 @@ struct ColumnSum {
   /// Rounded, perhaps, or with the sum of rows that are not here.
   bool is_summed_up_by(double value) const {
     const double mean = sum / static_cast<double>(count);
-    const bool is_close =
-        std::abs(value - sum) < 1e-3 * std::abs(sum) || std::abs(value - mean) < 1e-3 * std::abs(mean);
+    const bool is_close = std::abs(value - sum) < 1e-3 * std::abs(sum) ||
+                          (std::abs(value - mean) < 1e-3 * std::abs(mean) && largest > 1.01 * std::abs(mean));
     return has_sum(value) || (count >= 5 && (is_close || std::abs(value) > 2 * largest));
   }
 };
 
-/// A row of totals has such a name, which no row above has, and numbers that bear it out. Without the name, only the
-/// exact sums of a whole table count.
+/// A row of totals has such a name, which no row above has, and numbers that bear it out: exactly, if it has other
+/// words. Without the name, only the exact sums of a whole table count.
 bool is_totals(const LastLine& line, std::string_view above, bool is_first, const Source& source) {
   constexpr double kLeastUnnamedSum = 100;  // small ones also come by chance
   const bool is_named = is_name_of_totals(line[line.lead]);
   if (!is_named && (!is_first || (line.lead == 0 && line.starts_with_value()))) return false;
   std::vector<std::pair<uint32_t, double>> numbers;
+  bool has_words = false;
   for (uint32_t column = 0; column < line.cells.size(); ++column) {
     const std::optional<double> value = read_number(line[column], source.point);
+    has_words = has_words || (!value && column > line.lead && !is_missing_number(line[column]));
     if (value && (is_named || std::abs(*value) >= kLeastUnnamedSum)) numbers.emplace_back(column, *value);
   }
-  if (numbers.empty() && !is_named) return false;
+  if (numbers.empty()) return false;
   kernels::Cuts cuts;
   kernels::cut_cells(above, source.separator, source.quote, cuts);
   std::vector<uint32_t> rows;
@@ -89,14 +91,16 @@ bool is_totals(const LastLine& line, std::string_view above, bool is_first, cons
   for (size_t row = 0; row < rows.size(); ++row) {
     if (column_of(name)[row] == line[name]) return false;
   }
-  if (is_named && ((!is_first && rows.size() < 5) || (line.filled() == 1 && line.cells.size() > 2))) return true;
+  // Too few rows may be at hand to tell, and then only a name counts that is no likely level.
+  if (!is_first && rows.size() < 5 && folded_name(line[line.lead]).find("total") != std::string::npos)
+    return is_named && !has_words;
   return std::ranges::any_of(numbers, [&](const auto& number) {
     const auto [column, value] = number;
     ColumnSum total;
     for (size_t row = 0; row < rows.size() && (is_named || 2 * total.largest <= std::abs(value)); ++row) {
       if (const auto addend = read_number(column_of(column)[row], source.point)) total.add(*addend);
     }
-    if (is_named) return total.is_summed_up_by(value);
+    if (is_named) return has_words ? total.has_sum(value) : total.is_summed_up_by(value);
     return total.has_sum(value) && total.addends >= 5 && std::abs(value) >= 2 * total.largest;
   });
 }
@@ -112,8 +116,9 @@ bool is_plainly_row(std::string_view line, char separator) {
 
 /// It has too few cells for a row, or one sentence and empty cells. A row that is cut short looks the same.
 bool may_be_note(const LastLine& line, size_t width) {
-  if (line.cells.size() < width) return !line.starts_with_value();
   const std::string_view first = line[0];
+  if (line.cells.size() < width)
+    return !line.starts_with_value() && (!line.has_numbers() || first.find_first_of(": ") != std::string_view::npos);
   const bool is_sentence = line.filled() == 1 && first.find(' ') != std::string_view::npos && !line.starts_with_value();
   return is_sentence || (first.ends_with(':') && line.filled() == 2);
 }
@@ -150,7 +155,7 @@ size_t footer_start(std::string_view text, bool is_first, const Source& source) 
   bool are_lone_cells = true;  // the lines between this one and `start`
   bool awaits_totals = false;  // one of them is a row, unless it stands under totals
   std::vector<std::string_view> names_below;
-  for (size_t end = text.size(), lines = 0; width > 1 && end > 0 && lines < kLongestFooter; ++lines) {
+  for (size_t end = text.size(), lines = 0; end > 0 && lines < kLongestFooter; ++lines) {
     const size_t offset = kernels::whole_records(text.substr(0, end - 1), source.separator, 0);
     if (is_plainly_row(text.substr(offset, end - offset), source.separator)) break;
     const LastLine line(text, offset, end, source);
@@ -160,7 +165,13 @@ size_t footer_start(std::string_view text, bool is_first, const Source& source) 
       if (std::ranges::count(names_below, line[line.lead]) > 0) break;  // it is a level
       names_below.push_back(line[line.lead]);
     }
-    const bool is_comment = line[0].starts_with('#') && (line.cells.size() < width || line.filled() == 1);
+    if (width <= 1) {  // any other line is a cell
+      if (!trim(line.whole).empty() && !is_row_count(line.whole)) break;
+      start = end = line.offset;
+      continue;
+    }
+    const bool is_comment =
+        line.cells.size() < width ? line[0].starts_with('#') : line[0].starts_with("# ") && line.filled() == 1;
     const bool is_sure = line.is_blank() || is_comment || is_rule(line.whole, source.separator) ||
                          is_row_count(line[line.lead]) || line[0] == "\x1a" ||  // the end of a file in DOS
                          is_totals(line, text.substr(0, line.offset), is_first, source);

@@ -69,6 +69,7 @@ class TextChunks : public ChunkStream {
     if (source_->is_aligned) squeeze_blanks(chunk.bytes);
     chunk.footer.clear();
     if (ended_ && has_file_end_ && is_table()) leave_out_footer(chunk);
+    if (chunk.bytes.empty()) whole = 0;
     chunk.source = source_;
     chunk.is_ascii = text_.is_ascii();
     if (whole == 0) is_first_ = std::exchange(chunk.is_first, false);
@@ -151,11 +152,12 @@ class TextChunks : public ChunkStream {
   void leave_out_footer(Chunk& chunk) const {
     const size_t start = footer_start(chunk.text(), chunk.is_first, *source_);
     const size_t first = chunk.text().find_first_not_of(std::string(" \t\r\n\"") + source_->separator, start);
-    if (first == std::string_view::npos) return;
-    if (chunk.bytes[first] != '\x1a')
+    const bool has_one_column = source_->first_record.size() <= 1;  // a blank line within it is a missing value
+    if (first == std::string_view::npos && !has_one_column) return;
+    if (first != std::string_view::npos && chunk.bytes[first] != '\x1a')
       chunk.footer = trim(chunk.text().substr(first, chunk.text().find('\n', first) - first));
     chunk.bytes.resize(start);
-    chunk.bytes.push_back('\n');  // an empty chunk would be a pause
+    if (!has_one_column) chunk.bytes.push_back('\n');  // an empty chunk would be a pause
   }
 
   void read_more(Buffer<char>& bytes, size_t count) {

@@ -85,6 +85,8 @@ class Descent {
   }
 
  private:
+  static constexpr uint64_t kRandomStartRows = 16384;
+
   bool is_fused() const;
   bool is_network() const { return shape_.kind == ModelKind::kMlp; }
   bool keeps_gradient() const { return !is_fused() && !is_network(); }

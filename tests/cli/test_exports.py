@@ -253,3 +253,35 @@ def test_a_stored_pipe_takes_its_kinds_from_all_rows(schuss):
     options = ("--label", "y", "--ignore", "pad", "--passes", 1)
     assert schuss.model_bytes("-", *options, feed=text) == schuss.model_bytes(schuss.write("data.csv", text), *options)
     assert kinds(schuss.inspect())["x"] == "category"
+
+
+@pytest.mark.parametrize("last", ["Total,,", "Average,,", "#2,,", "Mean,5000,high"])
+def test_a_last_row_without_totals_in_it_is_a_row(schuss, last):
+    schuss.train(schuss.write("clean.csv", CLEAN), *PLAIN)
+    assert len(schuss.predict("-", feed=f"{HEADER}\n" + "Bern,5000,1\n" * 9 + f"{last}\n")) == 10
+
+
+def test_short_rows_after_a_blank_line_are_no_notes(schuss):
+    assert "line 33" in schuss.fails("train", schuss.write("data.csv", CLEAN + "\nBern,1\nGraz,4\n"), *PLAIN)
+
+
+@pytest.mark.parametrize("end", ["", "\n\n", "(3 rows)\n\n"])
+def test_one_column_has_missing_values_within_it_but_not_under_it(schuss, end):
+    schuss.train(schuss.write("data.csv", as_csv({"x": X, "y": Y})), *PLAIN)
+    assert len(schuss.predict("-", feed="x\n1\n\n2\n" + end)) == 3
+
+
+@pytest.mark.parametrize("before", [0, CHUNK // 8])
+def test_two_stray_quotes_between_tabs_swallow_no_rows(schuss, before):
+    rows = ['a\t"quoted"'] + ["b\tplain text"] * before + ['a\t"Hello there', "b\tplain", 'a\tof 12"', "b\tmore"]
+    assert schuss.train(schuss.write("data.tsv", "y\ttext\n" + "\n".join(rows)), "--label", "y")["rows"] == len(rows)
+
+
+def test_a_first_row_with_one_odd_cell_is_no_header(schuss):
+    rows = "a,<5,yes\n" + "".join(f"{'ab'[i % 2]},{i},{('yes', 'no')[i % 3 == 0]}\n" for i in range(30))
+    assert "line 1," in schuss.fails("train", schuss.write("data.csv", rows))
+
+
+def test_predict_tells_of_lines_above_a_table_without_a_header(schuss):
+    schuss.train(schuss.write("clean.csv", CLEAN), *PLAIN)
+    assert mentions([schuss.run("predict", "model", "-", feed="Wien,,\n,,\n" + BODY).stderr], "2 lines", "--no-header")

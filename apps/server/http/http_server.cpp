@@ -33,6 +33,8 @@ constexpr double kIdleSeconds = 75;
 constexpr double kLingerSeconds = 2;
 constexpr size_t kMostRefusedConnections = 64;  // that wait for their client to read why
 
+}  // namespace
+
 class RequestParser : public http::basic_parser<true> {
  public:
   explicit RequestParser(Request& request) : request_(request) {}
@@ -88,8 +90,6 @@ class RequestParser : public http::basic_parser<true> {
   Request& request_;
   bool has_header_ = false;
 };
-
-}  // namespace
 
 class Connection;
 
