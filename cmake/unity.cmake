@@ -12,6 +12,14 @@ function(unite_by_folder target)
     # A kernel includes itself once for each instruction set, and has to stay apart.
     if(NOT group STREQUAL "kernels")
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    else()
+      set_source_files_properties(${source} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
     endif()
   endforeach()
+  # Without optimisation, the standard library's headers are a third of the work. An optimised build does without this,
+  # since ccache shares its objects with pip's.
+  if(SCHUSS_SANITIZE AND target STREQUAL "schuss_library")
+    target_precompile_headers(${target} PRIVATE <algorithm> <atomic> <chrono> <cmath> <filesystem> <functional> <map>
+      <numeric> <optional> <span> <thread> <unordered_map> <fmt/format.h>)
+  endif()
 endfunction()

@@ -172,7 +172,7 @@ def test_a_weight_must_be_finite_and_not_negative(serve):
 
 
 def test_totals_under_a_table_are_neither_learned_nor_dropped_unsaid(serve):
-    server = serve(*NEW)
+    server = serve("--label", "y", "--loss", "squared")
     table = "shop,a,y\n" + "".join(f"shop {i % 2},{i},{2 * i}\n" for i in range(10))
     server.ok("/learn", table, "text/csv")
     for path in "/learn", "/predict":
