@@ -55,7 +55,8 @@ struct SameRows {
 };
 
 void expect_same_model(const Data& arrays, const Data& text) {
-  const Options options{.rate = 0.1, .passes = 1};
+  Options options{.rate = 0.1, .passes = 1};
+  options.memory = 64 << 20;  // without optimisation, even untouched room for rows takes time
   const Model of_text = train(text, options).model;
   const std::vector<double> expected = Predictor(of_text).predict(text);
   EXPECT_THAT(Predictor(of_text).predict(arrays), testing::Pointwise(testing::DoubleNear(1e-3), expected));

@@ -86,7 +86,9 @@ TEST_P(Decimals, GiveTheValueOfFastFloatOrAreListed) {
     Cells cells(*between(1, 12));
     for (std::string& cell : cells) cell = draw_cell(most_digits, point);
     // Taking away the first cell's own value shows its last digits, which a float would hide.
-    const double origin = *between(0, 1) == 0 ? 0 : by_fast_float(cells[0], point, 0).value_or(1.7e9F);
+    // An origin is a value that a column has taken, and so within the limit on numbers.
+    const double first = std::clamp(by_fast_float(cells[0], point, 0).value_or(1.7e9F), -1e36F, 1e36F);
+    const double origin = *between(0, 1) == 0 ? 0 : first;
     const auto parsed = parse_cells(cells, point, origin);
     for (size_t i = 0; i < cells.size(); ++i) {
       RC_LOG() << cells[i] << '\n';

@@ -13,7 +13,7 @@ using NextData = std::function<std::optional<Data>()>;
 
 class ChainedChunks : public ChunkStream {
  public:
-  ChainedChunks(NextData next, const ReadRequest& request) : next_(std::move(next)), request_(request) {}
+  ChainedChunks(NextData next, ReadRequest request) : next_(std::move(next)), request_(std::move(request)) {}
 
   bool next(Chunk& chunk) override {
     while (!open_ || !open_->next(chunk)) {
