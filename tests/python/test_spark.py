@@ -187,12 +187,21 @@ def test_batch_results_on_a_real_task_agree_with_one_process(spark, shared):
     np.testing.assert_allclose(model.to_local().predict_proba(table), alone.predict_proba(table), atol=1e-5)
 
 
+def read_unless_gone(path):
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, ProcessLookupError):
+        return b""
+
+
 def executors_of(spark):
-    """The children of this session's own JVM."""
+    """The children of Spark's own JVM, whose threads come and go."""
     tasks = Path(f"/proc/{spark.sparkContext._gateway.proc.pid}/task")
-    children = [int(child) for task in tasks.iterdir() for child in (task / "children").read_text().split()]
+    children = [int(child) for task in tasks.iterdir() for child in read_unless_gone(task / "children").split()]
     return [
-        child for child in children if b"CoarseGrainedExecutorBackend" in Path(f"/proc/{child}/cmdline").read_bytes()
+        child
+        for child in children
+        if b"CoarseGrainedExecutorBackend" in read_unless_gone(Path(f"/proc/{child}/cmdline"))
     ]
 
 
