@@ -12,6 +12,23 @@
 #include "formats/vw_parser.h"
 
 namespace schuss {
+namespace {
+
+/// Each at most once, however many files have such lines.
+void tell_of_lines_round_table(const Block& block, bool learns, std::vector<std::string>& doubts) {
+  const Source& source = *block.source;
+  const bool lacks_header = source.format == Format::kCsv && !source.is_json && !source.has_header;
+  if (block.is_first && source.title_lines > 0 && lacks_header && !learns && doubts.empty()) {
+    doubts.push_back(fmt::format("Left out {} above the table in {}. If those are rows, pass --no-header.",
+                                 counted(source.title_lines, "line"), printable(source.name)));
+  }
+  static constexpr std::string_view kUnder = "Left out the lines under the table";
+  const auto is_of_footer = [](const std::string& doubt) { return doubt.starts_with(kUnder); };
+  if (!block.footer.empty() && std::ranges::none_of(doubts, is_of_footer))
+    doubts.push_back(fmt::format("{} in {}, from {} on.", kUnder, printable(source.name), in_quotes(block.footer)));
+}
+
+}  // namespace
 
 void check_class_count(const Schema& schema, size_t spellings) {
   if (spellings <= kMostClasses) return;
@@ -100,17 +117,7 @@ void Reader::screen(Block& block, const LabelGate& admit_label) {
   tally_.lines += block.lines;
   tally_.rows += block.records.size();
   tally_.left_out.unlabelled += block.unlabelled;
-  if (const Source& source = *block.source; block.is_first && source.title_lines > 0 && !source.has_header &&
-                                            source.format == Format::kCsv && !source.is_json && !setup_.learns() &&
-                                            tally_.left_out.doubts.empty()) {
-    tally_.left_out.doubts.push_back(
-        fmt::format("Left out {} above the table in {}. If those are rows, pass --no-header.",
-                    counted(source.title_lines, "line"), printable(source.name)));
-  }
-  if (!block.footer.empty() && tally_.left_out.doubts.empty()) {
-    tally_.left_out.doubts.push_back(fmt::format("Left out the lines under the table in {}, from {} on.",
-                                                 printable(block.source->name), in_quotes(block.footer)));
-  }
+  tell_of_lines_round_table(block, setup_.learns(), tally_.left_out.doubts);
 }
 
 void Reader::screen_labels(Block& block, const LabelGate& admit_label) {

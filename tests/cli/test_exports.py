@@ -285,3 +285,9 @@ def test_a_first_row_with_one_odd_cell_is_no_header(schuss):
 def test_predict_tells_of_lines_above_a_table_without_a_header(schuss):
     schuss.train(schuss.write("clean.csv", CLEAN), *PLAIN)
     assert mentions([schuss.run("predict", "model", "-", feed="Wien,,\n,,\n" + BODY).stderr], "2 lines", "--no-header")
+
+
+def test_a_warning_of_a_title_does_not_hide_that_of_a_footer(schuss):
+    schuss.train(schuss.write("clean.csv", CLEAN), *PLAIN)
+    errors = schuss.run("predict", "model", "-", feed="Shops of May,,\n,,\n" + BODY + "(30 rows)\n").stderr
+    assert mentions([errors], "above the table", "under the table")
